@@ -9,7 +9,8 @@ static OTF2_ErrorCode first_library_error;
 static _Noreturn void report(const char *place, const char *rule, const char *detail)
 {
     fprintf(stderr, "otf2-validate: %s: [%s] %s\n", place, rule, detail);
-    exit(EXIT_FAILURE);
+    /* Skips a leak check at exit: the library leaks when it fails. */
+    _Exit(EXIT_FAILURE);
 }
 
 void reject(const char *rule, const char *format, ...)
