@@ -1,0 +1,264 @@
+#include "symbols/debug_info.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "symbols/names.h"
+#include "symbols/ranges.h"
+
+struct unit {
+    Dwarf_Die die; // with split DWARF, the skeleton
+    GPtrArray *scopes;
+    GArray *scope_ranges;
+    GHashTable *full_paths; // by the file's name in the DWARF
+};
+
+struct debug_info {
+    struct binary *binary;
+    int descriptor;
+    Dwarf *dwarf;
+    GPtrArray *units;
+    GArray *unit_ranges;
+    GStringChunk *paths;
+};
+
+static void unit_free(void *data)
+{
+    struct unit *unit = data;
+    g_clear_pointer(&unit->scopes, g_ptr_array_unref);
+    g_clear_pointer(&unit->scope_ranges, g_array_unref);
+    g_hash_table_unref(unit->full_paths);
+    g_free(unit);
+}
+
+struct debug_info *debug_info_open(struct binary *binary)
+{
+    struct debug_info *info = g_new0(struct debug_info, 1);
+    info->binary = binary;
+    info->descriptor = -1;
+    info->units = g_ptr_array_new_with_free_func(unit_free);
+    info->paths = g_string_chunk_new(1024);
+    return info;
+}
+
+void debug_info_close(struct debug_info *info)
+{
+    g_clear_pointer(&info->unit_ranges, g_array_unref);
+    g_ptr_array_unref(info->units);
+    g_string_chunk_free(info->paths);
+    dwarf_end(info->dwarf);
+    if (info->descriptor >= 0)
+        close(info->descriptor);
+    g_free(info);
+}
+
+static void add_ranges(GArray *ranges, Dwarf_Die *die, void *value)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
+        ranges_add(ranges, start, end, value);
+}
+
+// libdw's own look-up by address needs .debug_aranges, which clang doesn't write.
+static void index_units(struct debug_info *info)
+{
+    const char *path = binary_dwarf_path(info->binary);
+    info->descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    info->dwarf = info->descriptor >= 0 ? dwarf_begin(info->descriptor, DWARF_C_READ) : NULL;
+    info->unit_ranges = ranges_new();
+    Dwarf_Die die;
+    uint8_t type;
+    for (Dwarf_CU *next = NULL;
+         dwarf_get_units(info->dwarf, next, &next, NULL, &type, &die, NULL) == 0;) {
+        if (type != DW_UT_compile && type != DW_UT_skeleton)
+            continue;
+        struct unit *unit = g_new0(struct unit, 1);
+        unit->die = die;
+        unit->full_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        g_ptr_array_add(info->units, unit);
+        add_ranges(info->unit_ranges, &die, unit);
+    }
+    ranges_seal(info->unit_ranges);
+}
+
+static struct unit *unit_at(struct debug_info *info, uint64_t address)
+{
+    if (!info->unit_ranges)
+        index_units(info);
+    const struct range *range = ranges_find(info->unit_ranges, address);
+    return range ? range->value : NULL;
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static const char *full_path(struct debug_info *info, struct unit *unit, const char *name)
+{
+    if (!name)
+        return NULL;
+    char *path = g_hash_table_lookup(unit->full_paths, name);
+    if (path)
+        return path;
+    // A relative folder comes from -fdebug-prefix-map, and libdw has put it in front already.
+    const char *folder = string_of(&unit->die, DW_AT_comp_dir);
+    bool is_anchored = g_path_is_absolute(name) || (folder && g_path_is_absolute(folder));
+    g_autofree char *tidy =
+        is_anchored ? g_canonicalize_filename(name, g_path_is_absolute(name) ? NULL : folder)
+                    : g_strdup(name);
+    path = g_string_chunk_insert_const(info->paths, tidy);
+    g_hash_table_insert(unit->full_paths, g_strdup(name), path);
+    return path;
+}
+
+const char *debug_info_full_path(struct debug_info *info, uint64_t address, const char *name)
+{
+    struct unit *unit = unit_at(info, address);
+    return unit ? full_path(info, unit, name) : NULL;
+}
+
+static struct position position_of_row(struct debug_info *info, struct unit *unit, Dwarf_Line *row)
+{
+    int line = 0;
+    dwarf_lineno(row, &line);
+    return (struct position){full_path(info, unit, dwarf_linesrc(row, NULL, NULL)), (unsigned)line};
+}
+
+struct position debug_info_position(struct debug_info *info, uint64_t address)
+{
+    struct unit *unit = unit_at(info, address);
+    Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
+    return row ? position_of_row(info, unit, row) : (struct position){0};
+}
+
+static uint64_t address_of_row(Dwarf_Lines *rows, size_t index)
+{
+    Dwarf_Addr address = 0;
+    dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
+    return address;
+}
+
+size_t debug_info_rows(struct debug_info *info, uint64_t start, uint64_t end,
+                       struct position *positions, size_t limit)
+{
+    struct unit *unit = unit_at(info, start);
+    Dwarf_Lines *rows;
+    size_t count, index = 0, stored = 0;
+    if (!unit || dwarf_getsrclines(&unit->die, &rows, &count) != 0)
+        return 0;
+    for (size_t high = count; index < high;) {
+        size_t middle = index + (high - index) / 2;
+        if (address_of_row(rows, middle) < start)
+            index = middle + 1;
+        else
+            high = middle;
+    }
+    for (; index < count && stored < limit && address_of_row(rows, index) < end; index++) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, index);
+        bool is_end_mark;
+        if (dwarf_lineendsequence(row, &is_end_mark) == 0 && !is_end_mark)
+            positions[stored++] = position_of_row(info, unit, row);
+    }
+    return stored;
+}
+
+// dwarf_decl_file() rejects file 0, which DWARF 5 allows, and in split units may even abort.
+static struct position declaration_of(struct debug_info *info, struct unit *unit, Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Die owner;
+    Dwarf_Files *files;
+    size_t count;
+    int line;
+    if (dwarf_decl_line(die, &line) != 0 ||
+        dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) != 0 ||
+        !dwarf_cu_die(attribute.cu, &owner, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&owner, &files, &count) != 0)
+        return (struct position){0};
+    return (struct position){full_path(info, unit, dwarf_filesrc(files, index, NULL, NULL)),
+                             (unsigned)line};
+}
+
+static const struct scope *add_scope(struct debug_info *info, struct unit *unit, Dwarf_Die *die,
+                                     const struct scope *outer)
+{
+    struct scope *scope = g_new(struct scope, 1);
+    *scope = (struct scope){
+        .name = string_of(die, DW_AT_name),
+        .linkage_name = string_of(die, DW_AT_linkage_name),
+        .declared = declaration_of(info, unit, die),
+        .is_inlined = dwarf_tag(die) == DW_TAG_inlined_subroutine,
+        .outer = outer,
+    };
+    g_ptr_array_add(unit->scopes, scope);
+    add_ranges(unit->scope_ranges, die, scope);
+    return scope;
+}
+
+static void index_children(struct debug_info *info, struct unit *unit, Dwarf_Die *parent,
+                           const struct scope *outer)
+{
+    Dwarf_Die die;
+    for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die)) {
+        switch (dwarf_tag(&die)) {
+        case DW_TAG_subprogram:
+        case DW_TAG_inlined_subroutine:
+            if (!dwarf_hasattr(&die, DW_AT_declaration))
+                index_children(info, unit, &die, add_scope(info, unit, &die, outer));
+            else
+                index_children(info, unit, &die, outer);
+            break;
+        case DW_TAG_namespace:
+        case DW_TAG_module:
+        case DW_TAG_class_type:
+        case DW_TAG_structure_type:
+        case DW_TAG_union_type:
+        case DW_TAG_lexical_block:
+            index_children(info, unit, &die, outer);
+            break;
+        default:
+            break;
+        }
+    }
+}
+
+static struct unit *unit_with_scopes_at(struct debug_info *info, uint64_t address)
+{
+    struct unit *unit = unit_at(info, address);
+    if (!unit || unit->scopes)
+        return unit;
+    unit->scopes = g_ptr_array_new_with_free_func(g_free);
+    unit->scope_ranges = ranges_new();
+    Dwarf_Die split = {0};
+    dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+    index_children(info, unit, split.addr ? &split : &unit->die, NULL);
+    ranges_seal(unit->scope_ranges);
+    return unit;
+}
+
+const struct scope *debug_info_scope(struct debug_info *info, uint64_t address)
+{
+    struct unit *unit = unit_with_scopes_at(info, address);
+    const struct range *range = unit ? ranges_find(unit->scope_ranges, address) : NULL;
+    return range ? range->value : NULL;
+}
+
+const struct scope *debug_info_scope_above(struct debug_info *info, uint64_t address,
+                                           struct position position)
+{
+    struct unit *unit = unit_with_scopes_at(info, address);
+    const struct scope *best = NULL;
+    for (guint i = 0; unit && i < unit->scopes->len; i++) {
+        const struct scope *scope = unit->scopes->pdata[i];
+        if (scope->declared.file == position.file && scope->declared.line <= position.line &&
+            (!best || scope->declared.line > best->declared.line) && scope->name &&
+            !name_is_outlined(scope->name))
+            best = scope;
+    }
+    return best;
+}

@@ -1,0 +1,40 @@
+// Lines and functions from a binary's DWARF. Each compilation unit is indexed when first needed.
+#pragma once
+
+#include "symbols/binary.h"
+
+struct debug_info;
+
+// `file` is a full path that lives as long as the debug_info, so equal files are equal pointers.
+// It is NULL without debug information. `line` is 0 for code that belongs to no one line.
+struct position {
+    const char *file;
+    unsigned line;
+};
+
+// A function, or an inlined copy of one.
+struct scope {
+    const char *name, *linkage_name; // either can be NULL
+    struct position declared;
+    bool is_inlined;
+    const struct scope *outer; // what it was inlined into, or is nested in
+};
+
+struct debug_info *debug_info_open(struct binary *binary);
+void debug_info_close(struct debug_info *info);
+
+struct position debug_info_position(struct debug_info *info, uint64_t address);
+
+// Stores the positions of up to `limit` rows of the line table, from `start` to before `end`.
+size_t debug_info_rows(struct debug_info *info, uint64_t start, uint64_t end,
+                       struct position *positions, size_t limit);
+
+// The full path of a file that the compiler called `name` in the unit around `address`, or NULL.
+const char *debug_info_full_path(struct debug_info *info, uint64_t address, const char *name);
+
+// The innermost scope, or NULL.
+const struct scope *debug_info_scope(struct debug_info *info, uint64_t address);
+
+// The last function that the user wrote above `position` in the unit around `address`, or NULL.
+const struct scope *debug_info_scope_above(struct debug_info *info, uint64_t address,
+                                           struct position position);

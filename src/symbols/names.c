@@ -1,0 +1,41 @@
+#include "symbols/names.h"
+
+#include <glib.h>
+#include <libiberty/demangle.h>
+#include <stdio.h>
+#include <string.h>
+
+#define TARGET_PREFIX "__omp_offloading_"
+
+bool name_is_outlined(const char *symbol)
+{
+    return strstr(symbol, ".omp") || strstr(symbol, "._omp_") ||
+           g_str_has_prefix(symbol, TARGET_PREFIX);
+}
+
+bool name_is_mangled(const char *symbol)
+{
+    return g_str_has_prefix(symbol, "_Z");
+}
+
+// clang names a target region __omp_offloading_<device>_<file>_<function>_l<line>.
+static const char *unwrap_target(char *symbol)
+{
+    int start = 0;
+    (void)sscanf(symbol, TARGET_PREFIX "%*x_%*x_%n", &start);
+    char *line = start ? g_strrstr(symbol + start, "_l") : NULL;
+    if (!line)
+        return symbol;
+    *line = '\0';
+    return symbol + start;
+}
+
+char *name_of_owner(const char *symbol)
+{
+    g_autofree char *stem = g_strndup(symbol, strcspn(symbol, "."));
+    const char *owner = unwrap_target(stem);
+    if (!*owner)
+        return NULL;
+    char *demangled = name_is_mangled(owner) ? cplus_demangle_v3(owner, DMGL_NO_OPTS) : NULL;
+    return demangled ? demangled : g_strdup(owner);
+}

@@ -1,0 +1,264 @@
+#include "symbols/places.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbols/names.h"
+#include "symbols/sources.h"
+
+enum {
+    IDENT_TEXT_OFFSET = 16, // of psource in the runtime's ident_t
+    ROWS_AHEAD = 64,
+    DEEPEST_NESTING = 32,
+};
+
+struct places {
+    struct sources *sources;
+    GHashTable *labels; // each "name+0x1f" that was handed out, to its address
+};
+
+struct places *places_new(void)
+{
+    struct places *places = g_new(struct places, 1);
+    places->sources = sources_new();
+    places->labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return places;
+}
+
+void places_free(struct places *places)
+{
+    sources_free(places->sources);
+    g_hash_table_unref(places->labels);
+    g_free(places);
+}
+
+static const char *symbol_at(struct image *image, uint64_t address)
+{
+    struct function function;
+    return binary_function_at(image->binary, address, &function) ? function.symbol : NULL;
+}
+
+static char *name_of_scope(const struct scope *scope, const char *symbol)
+{
+    const char *linkage_name = scope->linkage_name ? scope->linkage_name : scope->name;
+    if (!linkage_name)
+        return NULL;
+    if (name_is_mangled(linkage_name))
+        return name_of_owner(linkage_name);
+    if (name_is_outlined(linkage_name)) {
+        // The outer scope has Fortran's names as they were written.
+        char *outer = scope->outer ? name_of_scope(scope->outer, symbol) : NULL;
+        return outer ? outer : name_of_owner(linkage_name);
+    }
+    // GCC gives the DWARF of static functions and lambdas no linkage name.
+    if (!scope->is_inlined && symbol && name_is_mangled(symbol))
+        return name_of_owner(symbol);
+    return g_strdup(scope->name ? scope->name : linkage_name);
+}
+
+static char *name_at(struct image *image, uint64_t address)
+{
+    const char *symbol = symbol_at(image, address);
+    const struct scope *scope = debug_info_scope(image->debug_info, address);
+    char *name = scope ? name_of_scope(scope, symbol) : NULL;
+    return name || !symbol ? name : name_of_owner(symbol);
+}
+
+// An address in the call that starts the outlined function around `address`, or 0.
+static uint64_t creator_of(struct image *image, uint64_t address)
+{
+    struct function body;
+    if (!binary_function_at(image->binary, address, &body))
+        return 0;
+    uint64_t end = code_find_creator(image->code, body.start);
+    return end ? end - 1 : 0;
+}
+
+// Nothing in the name or DWARF of clang's tasks says whose they are.
+static char *owner_at(struct image *image, uint64_t address)
+{
+    char *name = name_at(image, address);
+    for (int depth = 0; !name && depth < DEEPEST_NESTING && (address = creator_of(image, address));
+         depth++)
+        name = name_at(image, address);
+    return name;
+}
+
+static char *module_label(const struct module *module, uint64_t end)
+{
+    g_autofree char *name = g_path_get_basename(module->path);
+    return g_strdup_printf("%s+0x%" PRIx64, name, end);
+}
+
+static char *label_of(struct places *places, struct image *image, uint64_t end)
+{
+    struct function function;
+    bool has_symbol = binary_function_at(image->binary, end - 1, &function) && function.symbol;
+    g_autofree char *name = has_symbol ? owner_at(image, end - 1) : NULL;
+    if (!name)
+        return module_label(image->module, end);
+
+    // The outlined parts and overloads of a function share its name, and often offsets too. The
+    // offset within the module then tells them apart.
+    char *label = g_strdup_printf("%s+0x%" PRIx64, name, end - function.start);
+    void *known_end = g_hash_table_lookup(places->labels, label);
+    if (name_is_outlined(function.symbol) || (known_end && GPOINTER_TO_SIZE(known_end) != end)) {
+        g_free(label);
+        return g_strdup_printf("%s+0x%" PRIx64, name, end);
+    }
+    g_hash_table_insert(places->labels, g_strdup(label), GSIZE_TO_POINTER(end));
+    return label;
+}
+
+static struct place place_new(const struct module *module, struct position position,
+                              const char *function)
+{
+    return (struct place){
+        .file = g_utf8_make_valid(position.file ? position.file : "", -1),
+        .line = position.line,
+        .function = g_utf8_make_valid(function ? function : "", -1),
+        .module = g_utf8_make_valid(module ? module->path : "", -1),
+    };
+}
+
+void place_clear(struct place *place)
+{
+    g_free(place->file);
+    g_free(place->function);
+    g_free(place->module);
+    *place = (struct place){0};
+}
+
+struct place place_without_binary(const struct module *module, uint64_t end)
+{
+    g_autofree char *label = module ? module_label(module, end) : NULL;
+    return place_new(module, (struct position){0}, label);
+}
+
+// `inside` is an address whose function is the one to name.
+static struct place place_at(struct places *places, struct image *image, uint64_t end,
+                             uint64_t inside, struct position position)
+{
+    if (!position.file || !position.line) {
+        g_autofree char *label = label_of(places, image, end);
+        return place_new(image->module, (struct position){0}, label);
+    }
+    g_autofree char *name = owner_at(image, inside);
+    if (!name) {
+        const struct scope *scope = debug_info_scope_above(image->debug_info, inside, position);
+        name = scope ? name_of_scope(scope, NULL) : module_label(image->module, end);
+    }
+    return place_new(image->module, position, name);
+}
+
+static struct position first_position(struct image *image, uint64_t function_start)
+{
+    struct position position = {0};
+    debug_info_rows(image->debug_info, function_start, function_start + 1, &position, 1);
+    return position;
+}
+
+static struct position start_of_function(struct image *image, uint64_t address)
+{
+    const struct scope *scope = debug_info_scope(image->debug_info, address);
+    if (scope && scope->declared.file)
+        return scope->declared;
+    struct function function;
+    if (binary_function_at(image->binary, address, &function))
+        return first_position(image, function.start);
+    return (struct position){0};
+}
+
+struct place place_of_call(struct places *places, struct image *image, uint64_t end)
+{
+    struct position position = debug_info_position(image->debug_info, end - 1);
+    if (!position.line)
+        position = start_of_function(image, end - 1);
+    return place_at(places, image, end, end - 1, position);
+}
+
+// clang passes the runtime ";file;function;line;column;;", which no optimization disturbs.
+static struct position position_in_ident(struct image *image, uint64_t ident, uint64_t address)
+{
+    uint64_t text_address = binary_pointer_at(image->binary, ident + IDENT_TEXT_OFFSET);
+    const char *text = binary_string_at(image->binary, text_address);
+    g_auto(GStrv) fields = g_strsplit(text && *text == ';' ? text : "", ";", 0);
+    if (g_strv_length(fields) != 7)
+        return (struct position){0};
+
+    // The line table's spelling of the file has been through -fdebug-prefix-map, so it comes first.
+    const char *file = debug_info_position(image->debug_info, address).file;
+    g_autofree char *name = g_path_get_basename(fields[1]);
+    g_autofree char *table_name = file ? g_path_get_basename(file) : NULL;
+    if (file && !g_str_equal(name, table_name))
+        file = debug_info_full_path(image->debug_info, address, fields[1]);
+    return (struct position){file, file ? (unsigned)strtoul(fields[3], NULL, 10) : 0};
+}
+
+// A call without a line of its own has that of earlier code, and its directive lies between that
+// line and those of the code that follows.
+static unsigned only_directive_ahead(struct image *image, const struct source *source, uint64_t end,
+                                     struct position from, enum directive directive)
+{
+    struct function function;
+    struct position rows[ROWS_AHEAD];
+    if (!binary_function_at(image->binary, end - 1, &function))
+        return 0;
+    size_t count = debug_info_rows(image->debug_info, end, function.end, rows, ROWS_AHEAD);
+    unsigned line = 0, found = 0;
+    for (size_t i = 0; i < count && !found; i++)
+        if (rows[i].file == from.file)
+            found = source_directives_between(source, from.line, rows[i].line, directive, &line);
+    return found == 1 ? line : 0;
+}
+
+static struct position settle(struct places *places, struct image *image, uint64_t end,
+                              struct position position, enum directive directive)
+{
+    bool has_line = position.line != 0;
+    if (!has_line)
+        position = start_of_function(image, end - 1);
+    if (!position.file || directive == DIRECTIVE_LOCK || directive == DIRECTIVE_OTHER)
+        return position;
+    const struct source *source = sources_get(places->sources, position.file, image->module->path);
+    if (!source)
+        return position;
+    unsigned line = has_line ? source_directive_at(source, position.line, directive) : 0;
+    // A closing barrier comes after its directive.
+    if (!line && directive != DIRECTIVE_IMPLICIT_BARRIER)
+        line = only_directive_ahead(image, source, end, position, directive);
+    return (struct position){position.file, line ? line : position.line};
+}
+
+bool place_of_directive(struct places *places, struct image *image, uint64_t end,
+                        enum directive directive, struct place *place)
+{
+    uint64_t inside = end - 1;
+    struct position position = debug_info_position(image->debug_info, inside);
+    bool is_merged = false, is_exact = false;
+    struct call call;
+    if (position.file && code_call_at(image->code, end, &call) && call.entry) {
+        bool has_ident = call.entry->ident_argument != 0;
+        g_autoptr(GArray) passed =
+            has_ident ? code_idents(image->code, &call) : code_bodies(image->code, &call);
+        for (guint i = 0; i < passed->len; i++) {
+            uint64_t address = g_array_index(passed, uint64_t, i);
+            // GCC's outlined functions begin at their directive, wherever the call seems to be.
+            struct position found = has_ident ? position_in_ident(image, address, inside)
+                                              : first_position(image, address);
+            if (!found.line)
+                continue;
+            is_merged |= is_exact && (found.file != position.file || found.line != position.line);
+            is_exact = true;
+            position = found;
+            inside = has_ident ? inside : address;
+        }
+    }
+    if (is_merged)
+        position = start_of_function(image, inside = end - 1);
+    else if (!is_exact)
+        position = settle(places, image, end, position, directive);
+    *place = place_at(places, image, end, inside, position);
+    return !is_merged;
+}

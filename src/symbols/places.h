@@ -1,0 +1,20 @@
+// Names the file, line and function of one call.
+#pragma once
+
+#include "symbols/images.h"
+
+struct places;
+
+struct places *places_new(void);
+void places_free(struct places *places);
+
+// The place of the directive whose call of the runtime ends at `end`. False if the compiler has
+// merged the calls of several directives; `place` is then the start of their function.
+bool place_of_directive(struct places *places, struct image *image, uint64_t end,
+                        enum directive directive, struct place *place);
+
+// The place of an ordinary call, which no directive explains.
+struct place place_of_call(struct places *places, struct image *image, uint64_t end);
+
+// For a module whose file can't be used. With NULL, for no module at all.
+struct place place_without_binary(const struct module *module, uint64_t end);

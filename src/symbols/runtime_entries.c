@@ -1,0 +1,90 @@
+#include "symbols/runtime_entries.h"
+
+#include <glib.h>
+#include <string.h>
+
+#define ONLY(name) (1u << DIRECTIVE_##name)
+// A region's closing barrier has the address of its fork.
+#define FORK (ONLY(PARALLEL) | ONLY(IMPLICIT_BARRIER))
+#define LEAGUE (ONLY(TEAMS) | ONLY(IMPLICIT_BARRIER))
+#define ANY_BARRIER (ONLY(BARRIER) | ONLY(IMPLICIT_BARRIER))
+#define WORK (ONLY(LOOP) | ONLY(SECTIONS))
+#define TASKS (ONLY(TASKLOOP) | ONLY(TASK) | ONLY(TASKGROUP))
+
+// The first match counts.
+static const struct runtime_entry entries[] = {
+    {"__kmpc_fork_call*", FORK, 1, 3, false},
+    {"__kmpc_fork_teams", LEAGUE, 1, 3, false},
+    {"__kmpc_serialized_parallel", FORK, 1, 0, false},
+    {"__kmpc_for_static_init*", WORK, 1, 0, false},
+    {"__kmpc_dispatch_init*", WORK, 1, 0, false},
+    {"__kmpc_single", ONLY(SINGLE), 1, 0, false},
+    {"__kmpc_copyprivate", ANY_BARRIER, 1, 0, false},
+    {"__kmpc_master", ONLY(MASKED), 1, 0, false},
+    {"__kmpc_masked", ONLY(MASKED), 1, 0, false},
+    {"__kmpc_omp_task_alloc", 0, 1, 6, false},
+    {"__kmpc_omp_target_task_alloc", 0, 1, 6, false},
+    {"__kmpc_omp_task", ONLY(TASK), 1, 0, true},
+    {"__kmpc_omp_task_with_deps", ONLY(TASK), 1, 0, true},
+    {"__kmpc_omp_task_begin_if0", ONLY(TASK), 1, 0, true},
+    {"__kmpc_taskloop*", TASKS, 1, 0, true},
+    {"__kmpc_omp_taskwait*", ONLY(TASKWAIT), 1, 0, false},
+    {"__kmpc_omp_wait_deps", ONLY(TASKWAIT), 1, 0, false},
+    {"__kmpc_taskgroup", ONLY(TASKGROUP), 1, 0, false},
+    {"__kmpc_barrier", ANY_BARRIER, 1, 0, false},
+    {"__kmpc_cancel_barrier", ANY_BARRIER, 1, 0, false},
+    {"__kmpc_critical*", ONLY(CRITICAL), 1, 0, false},
+    {"__kmpc_ordered", ONLY(ORDERED), 1, 0, false},
+    {"__kmpc_doacross_wait", ONLY(ORDERED), 1, 0, false},
+    {"__kmpc_doacross_post", ONLY(ORDERED), 1, 0, false},
+    {"__kmpc_flush", ONLY(FLUSH), 1, 0, false},
+    {"__kmpc_*", 0, 0, 0, false},
+    {"__tgt_*", 0, 0, 0, false},
+
+    {"GOMP_parallel_end", 0, 0, 0, false},
+    {"GOMP_parallel_loop*", FORK | WORK, 0, 1, false},
+    {"GOMP_parallel_sections*", FORK | WORK, 0, 1, false},
+    {"GOMP_parallel*", FORK, 0, 1, false},
+    {"GOMP_teams_reg", LEAGUE, 0, 1, false},
+    {"GOMP_task", ONLY(TASK), 0, 1, false},
+    {"GOMP_taskloop*", TASKS, 0, 1, false},
+    {"GOMP_taskwait*", ONLY(TASKWAIT), 0, 0, false},
+    {"GOMP_barrier*", ANY_BARRIER, 0, 0, false},
+    {"GOMP_loop_end", ANY_BARRIER, 0, 0, false},
+    {"GOMP_sections_end", ANY_BARRIER, 0, 0, false},
+    {"GOMP_*", 0, 0, 0, false},
+
+    {"omp_set_lock*", ONLY(LOCK), 0, 0, false},
+    {"omp_set_nest_lock*", ONLY(LOCK), 0, 0, false},
+    {"omp_test_lock*", ONLY(LOCK), 0, 0, false},
+    {"omp_test_nest_lock*", ONLY(LOCK), 0, 0, false},
+    {"omp_init_lock*", ONLY(LOCK), 0, 0, false},
+    {"omp_init_nest_lock*", ONLY(LOCK), 0, 0, false},
+};
+
+static bool matches(const char *pattern, const char *name)
+{
+    while (*pattern && *pattern == *name) {
+        pattern++;
+        name++;
+    }
+    return *pattern == '*' || *pattern == *name;
+}
+
+const struct runtime_entry *runtime_entry_find(const char *name)
+{
+    for (size_t i = 0; name && i < G_N_ELEMENTS(entries); i++)
+        if (matches(entries[i].name, name))
+            return &entries[i];
+    return NULL;
+}
+
+bool runtime_entry_reports(const struct runtime_entry *entry, enum directive directive)
+{
+    return directive == DIRECTIVE_OTHER || entry->directives & 1u << directive;
+}
+
+bool runtime_entry_marks_runtime(const char *name)
+{
+    return strcmp(name, "__kmpc_fork_call") == 0 || strcmp(name, "GOMP_parallel") == 0;
+}

@@ -1,0 +1,24 @@
+// The OpenMP directives in source files, to settle the lines that compilers get wrong.
+#pragma once
+
+#include <glib.h>
+
+#include "symbols/symbols.h"
+
+struct sources;
+struct source;
+
+struct sources *sources_new(void);
+void sources_free(struct sources *sources);
+
+// NULL if the file is unreadable, or has changed since the file `binary_path` was written.
+const struct source *sources_get(struct sources *sources, const char *path,
+                                 const char *binary_path);
+
+// The line of a directive of this kind that `line` is part of or the first statement after; or 0.
+unsigned source_directive_at(const struct source *source, unsigned line, enum directive directive);
+
+// Counts, up to 2, the directives of this kind from line `first` to `last`; stores the first's
+// line.
+unsigned source_directives_between(const struct source *source, unsigned first, unsigned last,
+                                   enum directive directive, unsigned *line);
