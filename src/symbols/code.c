@@ -1,13 +1,15 @@
 #include "symbols/code.h"
 
+#include <string.h>
+
 #include "symbols/x86_64.h"
 
 enum {
     PLT_STUB_SIZE = 16,
-    NO_REGISTER = 16
+    NO_REGISTER = 0,
+    LONGEST_TRACE = 2000, // keeps a function of many directives from taking quadratic time
 };
 
-// One function's instructions, less those that affect neither control flow nor addresses.
 struct listing {
     struct function function;
     GArray *instructions;
@@ -18,7 +20,7 @@ struct listing {
 struct code {
     struct binary *binary;
     GHashTable *listings;   // by the function's start
-    GHashTable *references; // a function to an instruction that takes its address; on first use
+    GHashTable *references; // a function to a place that holds its address; on first use
 };
 
 // A point in the search for an argument: its value is in `holder` before instruction `index`.
@@ -57,11 +59,15 @@ static bool is_jump(const struct instruction *instruction)
     return instruction->operation == OPERATION_JUMP || instruction->operation == OPERATION_BRANCH;
 }
 
+static bool is_within(const struct listing *listing, uint64_t address)
+{
+    return address >= listing->function.start && address < listing->function.end;
+}
+
 static bool is_local_jump(const struct listing *listing, const struct instruction *instruction)
 {
-    return is_jump(instruction) && instruction->operand.kind == OPERAND_ADDRESS &&
-           instruction->operand.value >= listing->function.start &&
-           instruction->operand.value < listing->function.end;
+    return is_jump(instruction) && instruction->operand.kind == OPERAND_CONSTANT &&
+           is_within(listing, instruction->operand.value);
 }
 
 static void index_jumps(struct listing *listing)
@@ -94,8 +100,7 @@ static struct listing *listing_at(struct code *code, uint64_t address)
     listing->instructions = g_array_new(FALSE, FALSE, sizeof(struct instruction));
     struct instruction next = {.end = function.start};
     while (next.end < function.end && decode(section, next.end, &next))
-        if (next.operation != OPERATION_OTHER)
-            g_array_append_val(listing->instructions, next);
+        g_array_append_val(listing->instructions, next);
     index_jumps(listing);
     g_hash_table_insert(code->listings, GSIZE_TO_POINTER(function.start), listing);
     return listing;
@@ -140,7 +145,7 @@ static struct call call_to(struct code *code, uint64_t end, struct operand opera
     struct function function = {0};
     if (operand.kind == OPERAND_SLOT) {
         call.import = binary_import_at(code->binary, operand.value);
-    } else if (operand.kind == OPERAND_ADDRESS || operand.kind == OPERAND_IMMEDIATE) {
+    } else if (operand.kind == OPERAND_CONSTANT) {
         const struct section *section = binary_section_at(code->binary, operand.value);
         if (section && section->is_plt)
             call.import = import_behind_stub(code, section, operand.value);
@@ -166,7 +171,7 @@ struct trace {
 static void trace_before(struct trace *trace, guint index, unsigned holder)
 {
     struct step step = {index, holder};
-    if (g_hash_table_add(trace->visited, GSIZE_TO_POINTER((size_t)index << 8 | holder)))
+    if (g_hash_table_add(trace->visited, GSIZE_TO_POINTER((size_t)index << 16 | holder)))
         g_array_append_val(trace->pending, step);
 }
 
@@ -190,28 +195,29 @@ static void trace_through_call(struct trace *trace, guint index, unsigned holder
         bool allocates = entry && entry->body_argument;
         trace_before(trace, index,
                      allocates ? x86_64_argument_register(entry->body_argument) : NO_REGISTER);
-    } else if (x86_64_survives_calls(holder)) {
+    } else if (holder == X86_64_RESULT) {
+        trace->lost = true;
+    } else if (holder & X86_64_CALLEE_SAVED) {
         trace_before(trace, index, holder);
     }
-    // Otherwise the value is the call's result, or the call does not return and this is no path.
+    // No other register holds a value across a call, so this call does not return.
 }
 
 static void trace_through(struct trace *trace, guint index, unsigned holder)
 {
     const struct instruction *instruction = instruction_at(trace->listing, index);
-    bool writes_holder = instruction->destination == holder;
-    if (instruction->operation == OPERATION_CALL) {
-        trace->lost |= holder == X86_64_RESULT_REGISTER;
+    enum operation operation = instruction->operation;
+    if (operation == OPERATION_CALL) {
         trace_through_call(trace, index, holder);
-    } else if (instruction->operation == OPERATION_MOVE && writes_holder) {
+    } else if (!(instruction->written & holder)) {
+        if (operation != OPERATION_JUMP && operation != OPERATION_STOP)
+            trace_before(trace, index, holder);
+    } else if (operation == OPERATION_MOVE || operation == OPERATION_SELECT) {
         trace_source(trace, index, instruction->operand);
-    } else if (instruction->operation == OPERATION_ADD && writes_holder) {
+        if (operation == OPERATION_SELECT)
+            trace_before(trace, index, holder);
+    } else {
         trace->lost = true;
-    } else if (instruction->operation != OPERATION_JUMP &&
-               instruction->operation != OPERATION_STOP) {
-        if (instruction->operation == OPERATION_SELECT && writes_holder)
-            trace_source(trace, index, instruction->operand);
-        trace_before(trace, index, holder);
     }
 }
 
@@ -229,7 +235,7 @@ static GArray *values_before(struct code *code, const struct listing *listing, g
         GSList *jump = g_hash_table_lookup(listing->jumps_to, GUINT_TO_POINTER(step.index));
         for (; jump; jump = jump->next)
             trace_before(&trace, GPOINTER_TO_UINT(jump->data), step.holder);
-        if (step.index == 0)
+        if (step.index == 0 || i == LONGEST_TRACE)
             trace.lost = true;
         else
             trace_through(&trace, step.index - 1, step.holder);
@@ -264,12 +270,14 @@ bool code_call_at(struct code *code, uint64_t end, struct call *call)
     return true;
 }
 
-// A switch statement adds an offset from its table to the table's address, and jumps there.
-static bool is_switch(const struct listing *listing, guint index)
+// A switch statement jumps through a table of addresses, or of offsets that it adds to one.
+static bool is_switch(struct code *code, const struct listing *listing, guint index)
 {
     const struct instruction *jump = instruction_at(listing, index);
+    if (jump->operand.kind == OPERAND_TABLE)
+        return is_within(listing, binary_pointer_at(code->binary, jump->operand.value));
     return index > 0 && jump->operand.kind == OPERAND_REGISTER &&
-           jump[-1].operation == OPERATION_ADD && jump[-1].destination == jump->operand.value;
+           jump[-1].operation == OPERATION_ADD && jump[-1].written == jump->operand.value;
 }
 
 const GArray *code_tail_calls(struct code *code, uint64_t address)
@@ -281,18 +289,12 @@ const GArray *code_tail_calls(struct code *code, uint64_t address)
     for (guint i = 0; i < listing->instructions->len; i++) {
         const struct instruction *instruction = instruction_at(listing, i);
         if (is_jump(instruction) && !is_local_jump(listing, instruction) &&
-            !is_switch(listing, i)) {
+            !is_switch(code, listing, i)) {
             struct call call = call_of(code, listing, i);
             g_array_append_val(listing->tail_calls, call);
         }
     }
     return listing->tail_calls;
-}
-
-static bool is_address(const struct code *code, struct operand operand)
-{
-    return operand.kind == OPERAND_ADDRESS ||
-           (operand.kind == OPERAND_IMMEDIATE && !binary_is_relocatable(code->binary));
 }
 
 static GArray *addresses_passed(struct code *code, const struct call *call, unsigned argument,
@@ -307,7 +309,7 @@ static GArray *addresses_passed(struct code *code, const struct call *call, unsi
                       through_task ? NO_REGISTER : x86_64_argument_register(argument));
     for (guint i = 0; i < values->len; i++) {
         struct operand value = g_array_index(values, struct operand, i);
-        if (!is_address(code, value))
+        if (value.kind != OPERAND_CONSTANT)
             return g_array_set_size(addresses, 0);
         g_array_append_val(addresses, value.value);
     }
@@ -332,21 +334,36 @@ static bool starts_function(struct code *code, uint64_t address)
            binary_function_at(code->binary, address, &function) && function.start == address;
 }
 
+static void note_reference(struct code *code, uint64_t target, uint64_t place)
+{
+    if (starts_function(code, target))
+        g_hash_table_insert(code->references, GSIZE_TO_POINTER(target), GSIZE_TO_POINTER(place));
+}
+
+// Decoding a large binary would take seconds. Matching bytes can only find too much, and rarely.
+static void note_references_in_code(struct code *code, const struct section *section)
+{
+    bool is_fixed = !binary_is_relocatable(code->binary);
+    int32_t value;
+    for (size_t offset = 2; offset + sizeof value <= section->size; offset++) {
+        uint64_t place = section->address + offset;
+        memcpy(&value, section->bytes + offset, sizeof value);
+        if (x86_64_starts_relative_lea(section->bytes + offset - 2))
+            note_reference(code, place + sizeof value + (uint64_t)value, place);
+        else if (is_fixed && (uint64_t)value - section->address < section->size)
+            note_reference(code, (uint64_t)value, place);
+    }
+}
+
 static GHashTable *references(struct code *code)
 {
     if (code->references)
         return code->references;
     code->references = g_hash_table_new(NULL, NULL);
     const GArray *sections = binary_sections(code->binary);
-    for (guint i = 0; i < sections->len && binary_is_x86_64(code->binary); i++) {
-        const struct section *section = &g_array_index(sections, struct section, i);
-        struct instruction next = {.end = section->address};
-        while (section->is_code && decode(section, next.end, &next))
-            if (next.operation != OPERATION_CALL && !is_jump(&next) &&
-                is_address(code, next.operand) && starts_function(code, next.operand.value))
-                g_hash_table_insert(code->references, GSIZE_TO_POINTER(next.operand.value),
-                                    GSIZE_TO_POINTER(next.end));
-    }
+    for (guint i = 0; i < sections->len; i++)
+        if (g_array_index(sections, struct section, i).is_code)
+            note_references_in_code(code, &g_array_index(sections, struct section, i));
     return code->references;
 }
 
@@ -354,12 +371,12 @@ uint64_t code_find_creator(struct code *code, uint64_t body)
 {
     uint64_t taken =
         GPOINTER_TO_SIZE(g_hash_table_lookup(references(code), GSIZE_TO_POINTER(body)));
-    const struct listing *listing = taken ? listing_at(code, taken - 1) : NULL;
+    const struct listing *listing = taken ? listing_at(code, taken) : NULL;
     if (!listing)
         return 0;
     // The address may be taken well before the call, in code that was inlined from elsewhere.
     guint count = listing->instructions->len, first = first_ending_after(listing, taken);
-    for (guint i = 0; i < count; i++) {
+    for (guint i = 0; i < MIN(count, LONGEST_TRACE); i++) {
         struct call call;
         if (!code_call_at(code, instruction_at(listing, (first + i) % count)->end, &call) ||
             !call.entry)

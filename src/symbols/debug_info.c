@@ -142,8 +142,8 @@ static uint64_t address_of_row(Dwarf_Lines *rows, size_t index)
     return address;
 }
 
-size_t debug_info_rows(struct debug_info *info, uint64_t start, uint64_t end,
-                       struct position *positions, size_t limit)
+size_t debug_info_statements(struct debug_info *info, uint64_t start, uint64_t end,
+                             struct position *positions, size_t limit)
 {
     struct unit *unit = unit_at(info, start);
     Dwarf_Lines *rows;
@@ -159,8 +159,10 @@ size_t debug_info_rows(struct debug_info *info, uint64_t start, uint64_t end,
     }
     for (; index < count && stored < limit && address_of_row(rows, index) < end; index++) {
         Dwarf_Line *row = dwarf_onesrcline(rows, index);
-        bool is_end_mark;
-        if (dwarf_lineendsequence(row, &is_end_mark) == 0 && !is_end_mark)
+        bool is_statement = false, is_end_mark = false;
+        dwarf_linebeginstatement(row, &is_statement);
+        dwarf_lineendsequence(row, &is_end_mark);
+        if (is_statement && !is_end_mark)
             positions[stored++] = position_of_row(info, unit, row);
     }
     return stored;

@@ -25,9 +25,9 @@ void debug_info_close(struct debug_info *info);
 
 struct position debug_info_position(struct debug_info *info, uint64_t address);
 
-// Stores the positions of up to `limit` rows of the line table, from `start` to before `end`.
-size_t debug_info_rows(struct debug_info *info, uint64_t start, uint64_t end,
-                       struct position *positions, size_t limit);
+// Stores the positions of up to `limit` statements that begin from `start` to before `end`.
+size_t debug_info_statements(struct debug_info *info, uint64_t start, uint64_t end,
+                             struct position *positions, size_t limit);
 
 // The full path of a file that the compiler called `name` in the unit around `address`, or NULL.
 const char *debug_info_full_path(struct debug_info *info, uint64_t address, const char *name);

@@ -20,4 +20,5 @@ symbols_dependencies = [
   dependency('libelf'),
   dependency('zlib'),
   meson.get_compiler('c').find_library('iberty', has_headers: 'libiberty/demangle.h'),
+  meson.get_compiler('c').find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
 ]

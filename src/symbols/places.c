@@ -9,7 +9,7 @@
 
 enum {
     IDENT_TEXT_OFFSET = 16, // of psource in the runtime's ident_t
-    ROWS_AHEAD = 64,
+    STATEMENTS_AHEAD = 64,
     DEEPEST_NESTING = 32,
 };
 
@@ -155,7 +155,7 @@ static struct place place_at(struct places *places, struct image *image, uint64_
 static struct position first_position(struct image *image, uint64_t function_start)
 {
     struct position position = {0};
-    debug_info_rows(image->debug_info, function_start, function_start + 1, &position, 1);
+    debug_info_statements(image->debug_info, function_start, function_start + 1, &position, 1);
     return position;
 }
 
@@ -202,10 +202,11 @@ static unsigned only_directive_ahead(struct image *image, const struct source *s
                                      struct position from, enum directive directive)
 {
     struct function function;
-    struct position rows[ROWS_AHEAD];
+    struct position rows[STATEMENTS_AHEAD];
     if (!binary_function_at(image->binary, end - 1, &function))
         return 0;
-    size_t count = debug_info_rows(image->debug_info, end, function.end, rows, ROWS_AHEAD);
+    size_t count =
+        debug_info_statements(image->debug_info, end, function.end, rows, STATEMENTS_AHEAD);
     unsigned line = 0, found = 0;
     for (size_t i = 0; i < count && !found; i++)
         if (rows[i].file == from.file)
@@ -213,21 +214,40 @@ static unsigned only_directive_ahead(struct image *image, const struct source *s
     return found == 1 ? line : 0;
 }
 
-static struct position settle(struct places *places, struct image *image, uint64_t end,
-                              struct position position, enum directive directive)
+static const struct source *source_of(struct places *places, struct image *image, const char *file)
 {
-    bool has_line = position.line != 0;
-    if (!has_line)
-        position = start_of_function(image, end - 1);
-    if (!position.file || directive == DIRECTIVE_LOCK || directive == DIRECTIVE_OTHER)
+    return file ? sources_get(places->sources, file, image->module->path) : NULL;
+}
+
+// The line table's answer, corrected by the source where that is readable.
+static struct position position_in_table(struct places *places, struct image *image, uint64_t end,
+                                         enum directive directive)
+{
+    struct position start = start_of_function(image, end - 1);
+    struct position given = debug_info_position(image->debug_info, end - 1);
+    struct position position = given.line ? given : start;
+    if (directive == DIRECTIVE_LOCK || directive == DIRECTIVE_OTHER)
         return position;
-    const struct source *source = sources_get(places->sources, position.file, image->module->path);
+    const struct source *source = source_of(places, image, position.file);
     if (!source)
         return position;
-    unsigned line = has_line ? source_directive_at(source, position.line, directive) : 0;
-    // A closing barrier comes after its directive.
+
+    unsigned line = source_directive_at(source, given.line, directive);
     if (!line && directive != DIRECTIVE_IMPLICIT_BARRIER)
         line = only_directive_ahead(image, source, end, position, directive);
+    // The calls around a loop can have the line of any statement in it.
+    if (!line && (directive == DIRECTIVE_IMPLICIT_BARRIER || directive == DIRECTIVE_LOOP))
+        line = source_worksharing_above(source, start.line, position.line);
+    return (struct position){position.file, line ? line : position.line};
+}
+
+// GCC's outlined functions begin at their directive, or in Fortran at its last continuation line.
+static struct position position_of_body(struct places *places, struct image *image, uint64_t body,
+                                        enum directive directive)
+{
+    struct position position = first_position(image, body);
+    const struct source *source = source_of(places, image, position.file);
+    unsigned line = source ? source_directive_at(source, position.line, directive) : 0;
     return (struct position){position.file, line ? line : position.line};
 }
 
@@ -235,30 +255,26 @@ bool place_of_directive(struct places *places, struct image *image, uint64_t end
                         enum directive directive, struct place *place)
 {
     uint64_t inside = end - 1;
-    struct position position = debug_info_position(image->debug_info, inside);
-    bool is_merged = false, is_exact = false;
+    struct position position = {0};
     struct call call;
-    if (position.file && code_call_at(image->code, end, &call) && call.entry) {
+    if (code_call_at(image->code, end, &call) && call.entry) {
         bool has_ident = call.entry->ident_argument != 0;
         g_autoptr(GArray) passed =
             has_ident ? code_idents(image->code, &call) : code_bodies(image->code, &call);
         for (guint i = 0; i < passed->len; i++) {
             uint64_t address = g_array_index(passed, uint64_t, i);
-            // GCC's outlined functions begin at their directive, wherever the call seems to be.
             struct position found = has_ident ? position_in_ident(image, address, inside)
-                                              : first_position(image, address);
+                                              : position_of_body(places, image, address, directive);
             if (!found.line)
                 continue;
-            is_merged |= is_exact && (found.file != position.file || found.line != position.line);
-            is_exact = true;
+            if (position.line && (found.file != position.file || found.line != position.line))
+                return false;
             position = found;
             inside = has_ident ? inside : address;
         }
     }
-    if (is_merged)
-        position = start_of_function(image, inside = end - 1);
-    else if (!is_exact)
-        position = settle(places, image, end, position, directive);
+    if (!position.line)
+        position = position_in_table(places, image, end, directive);
     *place = place_at(places, image, end, inside, position);
-    return !is_merged;
+    return true;
 }

@@ -9,7 +9,7 @@ struct places *places_new(void);
 void places_free(struct places *places);
 
 // The place of the directive whose call of the runtime ends at `end`. False if the compiler has
-// merged the calls of several directives; `place` is then the start of their function.
+// merged the calls of several directives.
 bool place_of_directive(struct places *places, struct image *image, uint64_t end,
                         enum directive directive, struct place *place);
 

@@ -1,25 +1,18 @@
 #include "symbols/runtime_entries.h"
 
 #include <glib.h>
-#include <string.h>
 
-#define ONLY(name) (1u << DIRECTIVE_##name)
-// A region's closing barrier has the address of its fork.
-#define FORK (ONLY(PARALLEL) | ONLY(IMPLICIT_BARRIER))
-#define LEAGUE (ONLY(TEAMS) | ONLY(IMPLICIT_BARRIER))
-#define ANY_BARRIER (ONLY(BARRIER) | ONLY(IMPLICIT_BARRIER))
-#define WORK (ONLY(LOOP) | ONLY(SECTIONS))
-#define TASKS (ONLY(TASKLOOP) | ONLY(TASK) | ONLY(TASKGROUP))
+#include "symbols/directives.h"
 
 // The first match counts.
 static const struct runtime_entry entries[] = {
-    {"__kmpc_fork_call*", FORK, 1, 3, false},
-    {"__kmpc_fork_teams", LEAGUE, 1, 3, false},
-    {"__kmpc_serialized_parallel", FORK, 1, 0, false},
-    {"__kmpc_for_static_init*", WORK, 1, 0, false},
-    {"__kmpc_dispatch_init*", WORK, 1, 0, false},
+    {"__kmpc_fork_call*", AT_PARALLEL, 1, 3, false},
+    {"__kmpc_fork_teams", AT_TEAMS, 1, 3, false},
+    {"__kmpc_serialized_parallel", AT_PARALLEL, 1, 0, false},
+    {"__kmpc_for_static_init*", AT_WORK, 1, 0, false},
+    {"__kmpc_dispatch_init*", AT_WORK, 1, 0, false},
     {"__kmpc_single", ONLY(SINGLE), 1, 0, false},
-    {"__kmpc_copyprivate", ANY_BARRIER, 1, 0, false},
+    {"__kmpc_copyprivate", AT_BARRIER, 1, 0, false},
     {"__kmpc_master", ONLY(MASKED), 1, 0, false},
     {"__kmpc_masked", ONLY(MASKED), 1, 0, false},
     {"__kmpc_omp_task_alloc", 0, 1, 6, false},
@@ -27,12 +20,12 @@ static const struct runtime_entry entries[] = {
     {"__kmpc_omp_task", ONLY(TASK), 1, 0, true},
     {"__kmpc_omp_task_with_deps", ONLY(TASK), 1, 0, true},
     {"__kmpc_omp_task_begin_if0", ONLY(TASK), 1, 0, true},
-    {"__kmpc_taskloop*", TASKS, 1, 0, true},
+    {"__kmpc_taskloop*", AT_TASKLOOP, 1, 0, true},
     {"__kmpc_omp_taskwait*", ONLY(TASKWAIT), 1, 0, false},
     {"__kmpc_omp_wait_deps", ONLY(TASKWAIT), 1, 0, false},
     {"__kmpc_taskgroup", ONLY(TASKGROUP), 1, 0, false},
-    {"__kmpc_barrier", ANY_BARRIER, 1, 0, false},
-    {"__kmpc_cancel_barrier", ANY_BARRIER, 1, 0, false},
+    {"__kmpc_barrier", AT_BARRIER, 1, 0, false},
+    {"__kmpc_cancel_barrier", AT_BARRIER, 1, 0, false},
     {"__kmpc_critical*", ONLY(CRITICAL), 1, 0, false},
     {"__kmpc_ordered", ONLY(ORDERED), 1, 0, false},
     {"__kmpc_doacross_wait", ONLY(ORDERED), 1, 0, false},
@@ -42,16 +35,16 @@ static const struct runtime_entry entries[] = {
     {"__tgt_*", 0, 0, 0, false},
 
     {"GOMP_parallel_end", 0, 0, 0, false},
-    {"GOMP_parallel_loop*", FORK | WORK, 0, 1, false},
-    {"GOMP_parallel_sections*", FORK | WORK, 0, 1, false},
-    {"GOMP_parallel*", FORK, 0, 1, false},
-    {"GOMP_teams_reg", LEAGUE, 0, 1, false},
+    {"GOMP_parallel_loop*", AT_PARALLEL | AT_WORK, 0, 1, false},
+    {"GOMP_parallel_sections*", AT_PARALLEL | AT_WORK, 0, 1, false},
+    {"GOMP_parallel*", AT_PARALLEL, 0, 1, false},
+    {"GOMP_teams_reg", AT_TEAMS, 0, 1, false},
     {"GOMP_task", ONLY(TASK), 0, 1, false},
-    {"GOMP_taskloop*", TASKS, 0, 1, false},
+    {"GOMP_taskloop*", AT_TASKLOOP, 0, 1, false},
     {"GOMP_taskwait*", ONLY(TASKWAIT), 0, 0, false},
-    {"GOMP_barrier*", ANY_BARRIER, 0, 0, false},
-    {"GOMP_loop_end", ANY_BARRIER, 0, 0, false},
-    {"GOMP_sections_end", ANY_BARRIER, 0, 0, false},
+    {"GOMP_barrier*", AT_BARRIER, 0, 0, false},
+    {"GOMP_loop_end", AT_BARRIER, 0, 0, false},
+    {"GOMP_sections_end", AT_BARRIER, 0, 0, false},
     {"GOMP_*", 0, 0, 0, false},
 
     {"omp_set_lock*", ONLY(LOCK), 0, 0, false},
@@ -81,10 +74,11 @@ const struct runtime_entry *runtime_entry_find(const char *name)
 
 bool runtime_entry_reports(const struct runtime_entry *entry, enum directive directive)
 {
-    return directive == DIRECTIVE_OTHER || entry->directives & 1u << directive;
+    return directive == DIRECTIVE_OTHER || entry->directives & 1U << directive;
 }
 
 bool runtime_entry_marks_runtime(const char *name)
 {
-    return strcmp(name, "__kmpc_fork_call") == 0 || strcmp(name, "GOMP_parallel") == 0;
+    return g_str_equal(name, "__kmpc_fork_call") || g_str_equal(name, "GOMP_parallel") ||
+           g_str_equal(name, "__tgt_register_lib");
 }

@@ -4,7 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define ONLY(name) (1u << DIRECTIVE_##name)
+#include "symbols/directives.h"
+
 #define BLANKS " \t\r"
 
 struct pragma {
@@ -27,8 +28,8 @@ static const struct {
     unsigned directives;
     bool combines; // another construct's name can follow
 } constructs[] = {
-    {"parallel", ONLY(PARALLEL) | ONLY(IMPLICIT_BARRIER), true},
-    {"teams", ONLY(TEAMS) | ONLY(IMPLICIT_BARRIER), true},
+    {"parallel", AT_PARALLEL, true},
+    {"teams", AT_TEAMS, true},
     {"target", 0, true},
     {"distribute", ONLY(LOOP), true},
     {"masked", ONLY(MASKED), true},
@@ -36,14 +37,13 @@ static const struct {
     {"for", ONLY(LOOP) | ONLY(IMPLICIT_BARRIER), false},
     {"do", ONLY(LOOP) | ONLY(IMPLICIT_BARRIER), false},
     {"loop", ONLY(LOOP) | ONLY(IMPLICIT_BARRIER), false},
-    // The runtime reports GCC's sections as a loop.
-    {"sections", ONLY(SECTIONS) | ONLY(LOOP) | ONLY(IMPLICIT_BARRIER), false},
+    {"sections", AT_WORK | ONLY(IMPLICIT_BARRIER), false},
     {"single", ONLY(SINGLE) | ONLY(IMPLICIT_BARRIER), false},
     {"task", ONLY(TASK), false},
-    {"taskloop", ONLY(TASKLOOP) | ONLY(TASK) | ONLY(TASKGROUP), false},
+    {"taskloop", AT_TASKLOOP, false},
     {"taskwait", ONLY(TASKWAIT), false},
     {"taskgroup", ONLY(TASKGROUP), false},
-    {"barrier", ONLY(BARRIER) | ONLY(IMPLICIT_BARRIER), false},
+    {"barrier", AT_BARRIER, false},
     {"critical", ONLY(CRITICAL), false},
     {"ordered", ONLY(ORDERED), false},
     {"flush", ONLY(FLUSH), false},
@@ -175,8 +175,20 @@ unsigned source_directive_at(const struct source *source, unsigned line, enum di
     if (next == 0)
         return 0;
     const struct pragma *pragma = &g_array_index(source->pragmas, struct pragma, next - 1);
-    bool fits = line <= pragma->statement_line && pragma->directives & 1u << directive;
+    bool fits = line <= pragma->statement_line && pragma->directives & 1U << directive;
     return fits ? pragma->line : 0;
+}
+
+unsigned source_worksharing_above(const struct source *source, unsigned first, unsigned last)
+{
+    for (guint i = first_from(source, last + 1); i-- > 0;) {
+        const struct pragma *pragma = &g_array_index(source->pragmas, struct pragma, i);
+        if (pragma->statement_line < first)
+            break;
+        if (pragma->directives & (AT_WORK | ONLY(SINGLE)))
+            return pragma->line;
+    }
+    return 0;
 }
 
 unsigned source_directives_between(const struct source *source, unsigned first, unsigned last,
@@ -187,7 +199,7 @@ unsigned source_directives_between(const struct source *source, unsigned first, 
         const struct pragma *pragma = &g_array_index(source->pragmas, struct pragma, i);
         if (pragma->line > last)
             break;
-        if (pragma->directives & 1u << directive && count++ == 0)
+        if (pragma->directives & 1U << directive && count++ == 0)
             *line = pragma->line;
     }
     return count;

@@ -2,14 +2,15 @@
 
 #include "symbols/names.h"
 
-// Copies of one directive's jump are never this many, so a search can give up here.
+// Decoding more of a module's functions than this would take longer than one line is worth.
 enum {
-    TOO_MANY = 64
+    MOST_POINTER_TARGETS = 10000
 };
 
 struct tail_calls {
     struct images *images;
-    // For each directive, an image to the entrances that a function pointer into it can lead to.
+    // For each directive, an image to the entrances that a function pointer into it can lead to,
+    // or to NULL if they are unknown.
     GHashTable *behind_pointers[DIRECTIVE_FLUSH + 1];
 };
 
@@ -22,13 +23,18 @@ struct search {
     bool met_pointer, met_foreign_pointer;
 };
 
+static void free_entrances(void *entrances)
+{
+    if (entrances)
+        g_array_unref(entrances);
+}
+
 struct tail_calls *tail_calls_new(struct images *images)
 {
     struct tail_calls *tail_calls = g_new(struct tail_calls, 1);
     tail_calls->images = images;
     for (size_t i = 0; i < G_N_ELEMENTS(tail_calls->behind_pointers); i++)
-        tail_calls->behind_pointers[i] =
-            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+        tail_calls->behind_pointers[i] = g_hash_table_new_full(NULL, NULL, NULL, free_entrances);
     return tail_calls;
 }
 
@@ -70,7 +76,7 @@ static void follow_function(struct search *search, struct image *image, uint64_t
     const GArray *calls = code_tail_calls(image->code, address);
     if (!calls || !g_hash_table_add(search->visited, (void *)calls))
         return;
-    for (guint i = 0; i < calls->len && search->found->len < TOO_MANY; i++)
+    for (guint i = 0; i < calls->len; i++)
         follow_call(search, image, &g_array_index(calls, struct call, i));
 }
 
@@ -120,16 +126,18 @@ static bool is_body(struct image *image, uint64_t address)
 static const GArray *behind_pointers(struct tail_calls *tail_calls, struct image *image,
                                      enum directive directive)
 {
-    GArray *found = g_hash_table_lookup(tail_calls->behind_pointers[directive], image);
-    if (found)
+    void *found = NULL;
+    if (g_hash_table_lookup_extended(tail_calls->behind_pointers[directive], image, NULL, &found))
         return found;
-    // With no modules to import from: what they export is a target in its own right.
-    struct search search = search_begin(tail_calls->images, 0, directive);
     g_autoptr(GArray) targets = code_pointer_targets(image->code);
-    for (guint i = 0; i < targets->len && search.found->len < TOO_MANY; i++)
-        if (!is_body(image, g_array_index(targets, uint64_t, i)))
-            follow_function(&search, image, g_array_index(targets, uint64_t, i));
-    found = search_end(&search);
+    if (targets->len <= MOST_POINTER_TARGETS) {
+        // With no modules to import from: what they export is a target in its own right.
+        struct search search = search_begin(tail_calls->images, 0, directive);
+        for (guint i = 0; i < targets->len; i++)
+            if (!is_body(image, g_array_index(targets, uint64_t, i)))
+                follow_function(&search, image, g_array_index(targets, uint64_t, i));
+        found = search_end(&search);
+    }
     g_hash_table_insert(tail_calls->behind_pointers[directive], image, found);
     return found;
 }
@@ -141,6 +149,10 @@ static void follow_pointers(struct tail_calls *tail_calls, struct search *search
         if (!image || !binary_calls_runtime(image->binary) || binary_is_runtime(image->binary))
             continue;
         const GArray *found = behind_pointers(tail_calls, image, search->directive);
+        if (!found) {
+            g_array_set_size(search->found, 0);
+            return;
+        }
         g_array_append_vals(search->found, found->data, found->len);
     }
 }
@@ -183,7 +195,5 @@ GArray *tail_calls_resolve(struct tail_calls *tail_calls, const struct site *sit
     // Many of libc's functions end in a jump through a pointer that never leads back out.
     if (search.met_pointer || (search.met_foreign_pointer && search.found->len == 0))
         follow_pointers(tail_calls, &search);
-    if (search.found->len >= TOO_MANY)
-        g_array_set_size(search.found, 0);
     return search_end(&search);
 }

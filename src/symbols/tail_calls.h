@@ -15,6 +15,5 @@ struct entrance {
 struct tail_calls *tail_calls_new(struct images *images);
 void tail_calls_free(struct tail_calls *tail_calls);
 
-// Of struct entrance, for the caller to free: all that the site can have taken. Empty if they are
-// unknown or very many.
+// Of struct entrance, for the caller to free: all that the site can have taken. Empty if unknown.
 GArray *tail_calls_resolve(struct tail_calls *tail_calls, const struct site *site);

@@ -1,9 +1,15 @@
-// Decodes just enough x86-64 to follow control flow and the addresses that are put in registers.
+// Reduces x86-64 instructions to their effect on control flow and on addresses in registers.
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+// A set of general registers has a bit for each, in the order of their encoding.
+enum {
+    X86_64_RESULT = 0x0001,       // rax
+    X86_64_CALLEE_SAVED = 0xf028, // rbx, rbp, r12 to r15
+};
 
 enum operation {
     OPERATION_OTHER,
@@ -18,10 +24,10 @@ enum operation {
 
 enum operand_kind {
     OPERAND_UNKNOWN,
-    OPERAND_ADDRESS,   // relative to the instruction, so valid wherever the module is loaded
-    OPERAND_IMMEDIATE, // an address only in a module that cannot move
-    OPERAND_SLOT,      // what is stored at an address
-    OPERAND_REGISTER,
+    OPERAND_CONSTANT,
+    OPERAND_SLOT,     // what is stored at an address
+    OPERAND_TABLE,    // an element of the array at an address
+    OPERAND_REGISTER, // a set of one
 };
 
 struct operand {
@@ -32,18 +38,19 @@ struct operand {
 struct instruction {
     uint64_t end; // the address of the next instruction
     enum operation operation;
-    unsigned destination; // the register that a move, select or add writes
-    struct operand operand;
+    unsigned written;       // a set of registers
+    struct operand operand; // the target of a call or jump, or the source of a move
 };
 
-// False if the `size` bytes, which are at `address`, hold less than one instruction.
+// False if the `size` bytes, which are at `address`, do not start with an instruction.
 bool x86_64_decode(const uint8_t *bytes, size_t size, uint64_t address,
                    struct instruction *instruction);
 
-enum {
-    X86_64_RESULT_REGISTER = 0
-};
-
-// `argument` counts from 1 to 6.
+// A set of one register. `argument` counts from 1 to 6.
 unsigned x86_64_argument_register(unsigned argument);
-bool x86_64_survives_calls(unsigned register_number);
+
+// Whether the two bytes are the opcode and operand of a `lea` relative to the instruction pointer.
+static inline bool x86_64_starts_relative_lea(const uint8_t *bytes)
+{
+    return bytes[0] == 0x8d && (bytes[1] & 0xc7) == 0x05;
+}
