@@ -1,0 +1,4 @@
+#pragma once
+
+void library_call(void);
+void library_jump(void);

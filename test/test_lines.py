@@ -1,0 +1,247 @@
+"""Every construct is reported at its own file, line and function."""
+
+import os
+import platform
+import re
+import shutil
+import socket
+
+import pytest
+
+from harness import CLANG, PROGRAMS, check, line_of
+
+CONSTRUCTS = "lines/constructs.c"
+TAILS = "lines/tails.c"
+NAMES = "lines/names.cpp"
+LIBRARY = "lines/library.c"
+USER = "lines/library_user.c"
+
+decodes_calls = pytest.mark.skipif(platform.machine() != "x86_64",
+                                   reason="calls are decoded on x86-64 only")
+
+REGION = "parallel implicit_barrier"
+LOOP = "loop implicit_barrier"
+TASKLOOP = "taskloop task taskgroup"
+
+# From each tag in a program to its function and the kinds of row at its line.
+IN_CONSTRUCTS = {
+    "region": ("worksharing", REGION),
+    "static": ("worksharing", LOOP),
+    "dynamic": ("worksharing", LOOP),
+    "ordered": ("worksharing", "ordered"),
+    "sections": ("worksharing", "sections implicit_barrier"),
+    "single": ("worksharing", "single implicit_barrier"),
+    "masked": ("worksharing", "masked"),
+    "barrier": ("worksharing", "barrier"),
+    "critical": ("worksharing", "critical"),
+    "lock": ("worksharing", "lock"),
+    "combined": ("combined", f"{REGION} loop"),
+    "taskgroup": ("tasking", "taskgroup"),
+    "outer_task": ("tasking", "task"),
+    "inner_task": ("tasking", "task"),
+    "taskwait": ("tasking", "taskwait"),
+    "first_taskloop": ("tasking", TASKLOOP),
+    "second_taskloop": ("tasking", TASKLOOP),
+    "inlined": ("inlined", REGION),
+    "unrolled": ("unrolled", REGION),
+    "main": ("main", REGION),
+}
+IN_TAILS = {
+    "direct": ("direct", REGION),
+    "chained": ("last_link", REGION),
+    "pointed_to": ("pointed_to", REGION),
+    "orphaned": ("orphaned_barrier", "barrier"),
+    "loop": ("orphaned_loop", LOOP),
+    "outer": ("bodies", REGION),
+    "nested": ("bodies", "parallel"),
+    "ends_region": ("bodies", "barrier"),
+    "tasks": ("bodies", REGION),
+    "parent": ("bodies", "task"),
+    "child": ("bodies", "task"),
+    "ends_task": ("bodies", "taskwait"),
+    # Either of two directives can be meant, so the call that led there is named.
+    "ambiguous": ("main", REGION),
+    "main": ("main", REGION),
+}
+IN_LIBRARY = {
+    "call": ("library_call", REGION),
+    "jump": ("library_jump", REGION),
+}
+
+
+def places(results):
+    return {(row["kind"], row["file"], row["line"], row["function"])
+            for row in results.profile["constructs"]}
+
+
+def expected(source, tags):
+    return {(kind, str(PROGRAMS / source), line_of(source, tag), function)
+            for tag, (function, kinds) in tags.items() for kind in kinds.split()}
+
+
+def labels(results):
+    """The functions of a profile that has no lines, less their offsets."""
+    rows = results.profile["constructs"]
+    assert {(row["file"], row["line"]) for row in rows} == {("", 0)}
+    return {re.fullmatch(r"(.+)\+0x[0-9a-f]+", row["function"])[1] for row in rows}
+
+
+def build_with_gcc(source, folder, *flags):
+    """Links with libomp, since GCC's own runtime has no tool interface."""
+    path = folder / "by_gcc"
+    check(["gcc", "-fopenmp", "-O2", "-g", *flags, "-c", source, "-o", f"{path}.o"])
+    check([CLANG, "--driver-mode=g++", "-fopenmp", f"{path}.o", "-o", path])
+    return path
+
+
+def build_library(build, *flags):
+    return build(LIBRARY, "-shared", "-fPIC", *flags, name="liblines.so")
+
+
+def build_user(build, *flags):
+    return build(USER, f"-L{build_library(build).parent}", "-llines", *flags)
+
+
+def split_off_debug_file(program, folder):
+    stripped, debug_file = folder / "stripped", folder / "stripped.debug"
+    check(["objcopy", "--only-keep-debug", program, debug_file])
+    check(["objcopy", "--strip-all", f"--add-gnu-debuglink={debug_file}", program, stripped])
+    return stripped, debug_file
+
+
+@pytest.mark.parametrize("flags", ["", "-O0", "-fno-pie -no-pie", "-gdwarf-4 -gz", "-gsplit-dwarf"])
+def test_each_construct_has_its_own_place(build, measure, flags):
+    results = measure(build(CONSTRUCTS, *flags.split()))
+    assert places(results) == expected(CONSTRUCTS, IN_CONSTRUCTS)
+
+
+def test_copies_of_a_call_are_one_row_and_taskloops_are_two(build, measure):
+    results = measure(build(CONSTRUCTS))
+    assert results.row("parallel", line_of(CONSTRUCTS, "unrolled"))["count"] == 4
+    assert results.row("parallel", line_of(CONSTRUCTS, "inlined"))["count"] == 2
+    assert results.row("task", line_of(CONSTRUCTS, "first_taskloop"))["count"] == 2
+    assert results.row("task", line_of(CONSTRUCTS, "second_taskloop"))["count"] == 3
+
+
+@decodes_calls
+def test_lines_need_no_source(build, measure):
+    results = measure(build(CONSTRUCTS, f"-fdebug-prefix-map={PROGRAMS}=/elsewhere"))
+    assert places(results) == {(kind, f"/elsewhere/{CONSTRUCTS}", line, function)
+                               for kind, _, line, function in expected(CONSTRUCTS, IN_CONSTRUCTS)}
+
+
+@decodes_calls
+@pytest.mark.parametrize("flags", ["", "-fno-pie -no-pie", "-fno-plt"])
+def test_tail_calls_are_followed(build, measure, flags):
+    assert places(measure(build(TAILS, *flags.split()))) == expected(TAILS, IN_TAILS)
+
+
+@decodes_calls
+def test_merged_directives_are_not_mistaken_for_one_of_them(build, measure):
+    [row] = measure(build("lines/merged.c")).rows("parallel")
+    assert (row["line"], row["count"]) == (line_of("lines/merged.c", "function"), 2)
+
+
+@decodes_calls
+@pytest.mark.parametrize("flags", ["-O2", "-O0"])
+def test_cpp_names_are_as_written(build, measure, flags):
+    results = measure(build(NAMES, flags))
+
+    def function(kind, tag):
+        return results.row(kind, line_of(NAMES, tag))["function"]
+
+    assert function("parallel", "anonymous") == "(anonymous namespace)::hidden"
+    assert function("loop", "method") == "solver::Grid::relax"
+    assert function("task", "task") == "solver::Grid::relax"
+    assert function("critical", "in_task") == "solver::Grid::relax"
+    assert function("parallel", "template") == "solver::scale<double>"
+    assert re.fullmatch(r"main::.+::operator\(\)", function("parallel", "lambda"))
+
+
+@decodes_calls
+@pytest.mark.parametrize("flags", ["-O2", "-Os"])
+def test_gcc_lines_are_the_directives(measure, tmp_path, flags):
+    found = places(measure(build_with_gcc(PROGRAMS / CONSTRUCTS, tmp_path, flags)))
+    # For the other constructs, GCC's code gives the runtime no call or no address to report.
+    reported = {tag: place for tag, place in IN_CONSTRUCTS.items()
+                if tag not in ("static", "sections", "single", "masked", "barrier")}
+    assert found >= expected(CONSTRUCTS, reported)
+    assert {line for _, _, line, _ in found} <= {line_of(CONSTRUCTS, tag) for tag in IN_CONSTRUCTS}
+
+
+@decodes_calls
+def test_gcc_bodies_without_padding_between_them(measure, tmp_path):
+    results = measure(build_with_gcc(PROGRAMS / NAMES, tmp_path, "-Os"))
+    assert {row["line"] for row in results.rows("parallel")} == {
+        line_of(NAMES, tag) for tag in ("anonymous", "method", "template", "lambda")}
+
+
+def test_a_source_edited_since_the_build_is_not_believed(measure, tmp_path):
+    source = tmp_path / "edited.c"
+    shutil.copy(PROGRAMS / CONSTRUCTS, source)
+    program = build_with_gcc(source, tmp_path)
+    source.write_text(source.read_text().partition("\n")[2])
+    later = program.stat().st_mtime + 10
+    os.utime(source, (later, later))
+    assert measure(program).row("critical")["line"] == line_of(CONSTRUCTS, "critical")
+
+
+@decodes_calls
+@pytest.mark.parametrize("flags", ["", "-fno-plt"])
+def test_shared_library(build, measure, flags):
+    library = build_library(build)
+    results = measure(build_user(build, *flags.split()), LD_LIBRARY_PATH=library.parent)
+    assert places(results) == expected(LIBRARY, IN_LIBRARY)
+    assert {row["module"] for row in results.profile["constructs"]} == {str(library)}
+
+
+@pytest.mark.parametrize("fate", ["rebuilt", "removed"])
+def test_a_library_that_changed_after_loading_gives_no_lines(build, measure, tmp_path, fate):
+    library, other = tmp_path / "liblines.so", tmp_path / "other.so"
+    shutil.copy(build_library(build), library)
+    shutil.copy(build_library(build, "-O0"), other)
+    renamed = (other, library) if fate == "rebuilt" else (library, other)
+    results = measure(build_user(build), *renamed, LD_LIBRARY_PATH=tmp_path)
+    in_library = [row for row in results.rows("parallel") if row["module"] == str(library)]
+    assert [(row["file"], row["line"]) for row in in_library] == [("", 0)]
+    assert in_library[0]["function"].startswith("liblines.so+0x")
+
+
+@pytest.mark.parametrize("flags", ["", "-Wl,--build-id=none"])
+def test_separate_debug_file(build, measure, tmp_path, flags):
+    stripped, _ = split_off_debug_file(build(CONSTRUCTS, *flags.split()), tmp_path)
+    assert places(measure(stripped)) == expected(CONSTRUCTS, IN_CONSTRUCTS)
+
+
+@pytest.mark.parametrize("flags", ["", "-Wl,--build-id=none"])
+def test_the_debug_file_of_another_build_is_ignored(build, measure, tmp_path, flags):
+    stripped, debug_file = split_off_debug_file(build(CONSTRUCTS, *flags.split()), tmp_path)
+    check(["objcopy", "--only-keep-debug", build(CONSTRUCTS, "-O0", *flags.split()), debug_file])
+    assert labels(measure(stripped)) == {"stripped"}
+
+
+def test_no_debug_server_is_asked(build, measure, tmp_path):
+    stripped, debug_file = split_off_debug_file(build(CONSTRUCTS), tmp_path)
+    debug_file.unlink()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setblocking(False)
+        results = measure(stripped, DEBUGINFOD_URLS=f"http://127.0.0.1:{server.getsockname()[1]}")
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    assert labels(results) == {"stripped"}
+
+
+@decodes_calls
+def test_without_debug_information_functions_and_offsets_are_given(build, measure):
+    results = measure(build(TAILS, "-g0"))
+    assert labels(results) == {function for function, _ in IN_TAILS.values()}
+    assert len(results.profile["constructs"]) == len(expected(TAILS, IN_TAILS))
+    assert "-g" in results.process.stderr
+
+
+@decodes_calls
+def test_a_stripped_program_keeps_its_constructs_apart(build, measure):
+    results = measure(build(TAILS, "-s"))
+    assert labels(results) == {"tails"}
+    assert len(results.rows("parallel")) == sum("parallel" in kinds
+                                                for _, kinds in IN_TAILS.values())
