@@ -1,0 +1,26 @@
+// Turns the runtime's `codeptr_ra` into the program's site, also where it points into the runtime.
+#pragma once
+
+#include "capture/recorder.h"
+#include "capture/sites.h"
+
+#include <omp-tools.h>
+
+void call_sites_start(ompt_function_lookup_t lookup);
+
+// `mark` is what sites_find() said. Each returns a site that can be recorded.
+unsigned call_site_behind_runtime(const struct recorder *self, const void *address, unsigned mark);
+unsigned call_site_of_odd_fork(const struct recorder *self, const void *address, unsigned mark);
+unsigned call_site_of_odd_task(struct recorder *self, const void *address, unsigned mark,
+                               unsigned *flags);
+
+ALWAYS_INLINE bool is_mark(unsigned site)
+{
+    return UNLIKELY(site >= SITE_UNCLASSIFIED);
+}
+
+ALWAYS_INLINE unsigned call_site(const struct recorder *self, const void *address)
+{
+    unsigned site = sites_find((uintptr_t)address);
+    return is_mark(site) ? call_site_behind_runtime(self, address, site) : site;
+}

@@ -1,0 +1,93 @@
+project(
+  'ompscope',
+  'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=3'],
+)
+
+compiler = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-Wshadow',
+  '-Wconversion',
+  '-DOMPSCOPE_VERSION="@0@"'.format(meson.project_version()),
+  language: 'c',
+)
+
+# omp-tools.h comes with LLVM's OpenMP runtime, among clang's own headers.
+clang = find_program('clang-19', 'clang', required: false)
+ompt = declare_dependency()
+if not compiler.has_header('omp-tools.h')
+  if not clang.found()
+    error('omp-tools.h is missing: install clang and libomp (Debian: clang-19 libomp-19-dev)')
+  endif
+  clang_headers = run_command(clang, '-print-resource-dir', check: true).stdout().strip() / 'include'
+  ompt = declare_dependency(compile_args: ['-idirafter', clang_headers])
+  compiler.has_header('omp-tools.h', dependencies: ompt, required: true)
+endif
+
+glib = dependency('glib-2.0', version: '>= 2.68', include_type: 'system')
+jansson = dependency('jansson')
+otf2 = dependency('otf2', version: '>= 3.0', include_type: 'system')
+threads = dependency('threads')
+includes = include_directories('src', 'collectors', 'writers', 'include')
+
+subdir('src')
+subdir('collectors')
+subdir('writers')
+
+bindir_from_libdir = run_command(
+  'realpath',
+  '--canonicalize-missing',
+  '--no-symlinks',
+  '--relative-to=' + (get_option('prefix') / get_option('libdir')),
+  get_option('prefix') / get_option('bindir'),
+  check: true,
+).stdout().strip()
+
+# Needs libc alone, and stays loaded when the runtime closes it.
+tool_arguments = ['-DREPLAY_FOLD_ONLY', '-DBINDIR_FROM_LIBDIR="@0@"'.format(bindir_from_libdir)]
+tool = shared_library(
+  'tool',
+  shared_sources + tool_sources + collector_sources,
+  include_directories: includes,
+  c_args: tool_arguments,
+  link_args: ['-static-libgcc', '-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,--exclude-libs,ALL'],
+  dependencies: [ompt, threads],
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+)
+
+report_dependencies = [glib, jansson, otf2, threads, symbols_dependencies]
+report = static_library(
+  'report',
+  shared_sources + report_sources + symbols_sources + writer_sources,
+  include_directories: includes,
+  dependencies: report_dependencies,
+  pic: false,
+)
+
+libdir_from_bindir = run_command(
+  'realpath',
+  '--canonicalize-missing',
+  '--no-symlinks',
+  '--relative-to=' + (get_option('prefix') / get_option('bindir')),
+  get_option('prefix') / get_option('libdir'),
+  check: true,
+).stdout().strip()
+
+command = executable(
+  'ompscope',
+  command_sources,
+  include_directories: includes,
+  c_args: '-DLIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir),
+  link_with: report,
+  dependencies: report_dependencies,
+  install: true,
+)
+
+install_subdir('share/examples', install_dir: get_option('datadir') / 'ompscope')
+install_man('share/ompscope.1')
+
+subdir('test')

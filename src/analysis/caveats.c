@@ -1,0 +1,98 @@
+#include "analysis/caveats.h"
+
+#include "support/text.h"
+
+#include <errno.h>
+
+static void note_refusals(const struct recording *recording)
+{
+    const struct process_info *info = &recording->info;
+    g_autoptr(GString) refused = g_string_new("");
+    for (uint32_t i = 0; i < info->registration_count; i++)
+        if (info->registrations[i].matters && answer_is_refusal(info->registrations[i].answer))
+            g_string_append_printf(refused, "%s%s", refused->len ? ", " : "",
+                                   info->registrations[i].callback);
+    if (refused->len)
+        recording_note(recording,
+                       "The runtime refused these callbacks, so their events are missing: %s.",
+                       refused->str);
+}
+
+static void note_unseen_waits(const struct recording *recording)
+{
+    bool barriers = recording_has_callback(recording, "sync_region") ||
+                    recording_has_callback(recording, "sync_region_wait");
+    bool locks = recording_has_callback(recording, "mutex_acquired");
+    if (!barriers || !locks)
+        recording_note(recording, "%s were not recorded, so waiting for them counts as work.",
+                       barriers ? "Locks"
+                       : locks  ? "Barriers"
+                                : "Barriers and locks");
+}
+
+static void note_missing_lines(const struct profile *profile)
+{
+    for (guint i = 0; i < profile->constructs->len; i++) {
+        const struct place *place = ((struct construct *)profile->constructs->pdata[i])->place;
+        if (!place->line && *place->module) {
+            g_autofree char *name = g_path_get_basename(place->module);
+            recording_note(profile->recording, "For source lines, build %s with -g.", name);
+            break;
+        }
+    }
+    if (profile->recording->site_count >= SITE_NUMBERED_LIMIT)
+        recording_note(profile->recording,
+                       "The program has more than %s call sites. The rest count towards the "
+                       "constructs around them.",
+                       format_count(SITE_NUMBERED_LIMIT - SITE_FIRST).text);
+}
+
+static void note_cut(const struct run *run)
+{
+    if (!run->join || !run->is_summed)
+        return;
+    const char *cause = run->cut_cause == 0 ? "the recording reached OMPSCOPE_RECORDING_LIMIT"
+                        : run->cut_cause == ENOSPC ? "the disk is too full"
+                        : run->cut_cause == EFBIG  ? "the recording reached the file size limit"
+                                                   : g_strerror(run->cut_cause);
+    recording_note(run->recording,
+                   "The timeline stops after %s: %s. The profile covers the whole run.",
+                   format_duration(moment_ns(&run->timebase, run->timeline_end)).text, cause);
+}
+
+static void note_conflicts(const struct run *run)
+{
+    if (run->join && (run->join->teams_conflict || run->join->tasks_conflict))
+        recording_note(run->recording,
+                       "The threads' records don't fit together, so the timeline shows %s as plain "
+                       "regions.",
+                       run->join->teams_conflict ? "teams and tasks" : "tasks");
+}
+
+static void note_losses(const struct profile *profile)
+{
+    enum {
+        LONGEST_SHUTDOWN_NS = 10000000,
+    };
+    const struct process_info *info = &profile->recording->info;
+    if (profile->run->lost_events)
+        recording_note(profile->recording, "%s events are lost: %s.",
+                       format_count(profile->run->lost_events).text,
+                       info->loss_cause ? g_strerror((int)info->loss_cause)
+                                        : "there was nowhere to store them");
+    if (info->runtime_left_ns && info->runtime_left_ns + LONGEST_SHUTDOWN_NS < info->last.ns)
+        recording_note(profile->recording,
+                       "The runtime shut the tool down after %s, as a hard pause does. The rest "
+                       "counts as serial code.",
+                       format_duration(info->runtime_left_ns - info->start_ns).text);
+}
+
+void caveats_note(const struct profile *profile)
+{
+    note_losses(profile);
+    note_cut(profile->run);
+    note_conflicts(profile->run);
+    note_refusals(profile->recording);
+    note_unseen_waits(profile->recording);
+    note_missing_lines(profile);
+}

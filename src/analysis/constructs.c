@@ -1,0 +1,152 @@
+#include "analysis/constructs.h"
+
+#include "join/tables.h"
+
+static void construct_free(void *data)
+{
+    struct construct *construct = data;
+    g_array_unref(construct->details);
+    g_array_unref(construct->shares);
+    g_free(construct);
+}
+
+// Without a line, the function's name has the offset.
+static int compare_identities(const struct construct *a, const struct construct *b)
+{
+    int order = strcmp(a->place->file, b->place->file);
+    if (!order)
+        order = (a->place->line > b->place->line) - (a->place->line < b->place->line);
+    if (!order && !a->place->line)
+        order = strcmp(a->place->function, b->place->function);
+    if (!order && !a->place->line)
+        order = strcmp(a->place->module, b->place->module);
+    return order ? order : strcmp(a->kind, b->kind);
+}
+
+static int by_identity(const void *a, const void *b)
+{
+    return compare_identities(a, b);
+}
+
+static int by_time(const void *a, const void *b)
+{
+    const struct construct *one = *(void *const *)a, *other = *(void *const *)b;
+    return one->time_ns == other->time_ns  ? compare_identities(one, other)
+           : one->time_ns > other->time_ns ? -1
+                                           : 1;
+}
+
+struct merger {
+    const struct lines *lines;
+    struct table by_key; // of struct known_row
+    GTree *by_identity;
+    GPtrArray *constructs;
+};
+
+struct known_row {
+    uint64_t key;
+    struct construct *construct;
+};
+
+static struct construct *construct_for(struct merger *merger, uint64_t key)
+{
+    struct known_row *known = tables_entry(&merger->by_key, key);
+    struct construct wanted = {.kind = kinds[row_kind(key)].construct,
+                               .place = lines_at(merger->lines, row_site(key)),
+                               .min_ns = UINT64_MAX,
+                               .knows_extremes = true};
+    if (!known->construct && !(known->construct = g_tree_lookup(merger->by_identity, &wanted))) {
+        wanted.details = g_array_new(false, false, sizeof(struct detail));
+        wanted.shares = g_array_new(false, false, sizeof(struct thread_share));
+        known->construct = g_memdup2(&wanted, sizeof wanted);
+        g_tree_insert(merger->by_identity, known->construct, known->construct);
+        g_ptr_array_add(merger->constructs, known->construct);
+    }
+    return known->construct;
+}
+
+static void add_detail(GArray *details, const char *name, uint64_t count)
+{
+    guint i = 0;
+    while (i < details->len && strcmp(g_array_index(details, struct detail, i).name, name) != 0)
+        i++;
+    if (i == details->len)
+        g_array_append_vals(details, &(struct detail){name, 0}, 1);
+    g_array_index(details, struct detail, i).count += count;
+}
+
+static void add_time(struct construct *construct, struct thread_share share)
+{
+    GArray *shares = construct->shares;
+    if (!shares->len ||
+        g_array_index(shares, struct thread_share, shares->len - 1).thread != share.thread)
+        g_array_append_vals(shares, &(struct thread_share){.thread = share.thread}, 1);
+    struct thread_share *last = &g_array_index(shares, struct thread_share, shares->len - 1);
+    last->time_ns += share.time_ns;
+    last->wait_ns += share.wait_ns;
+    construct->time_ns += share.time_ns;
+    construct->wait_ns += share.wait_ns;
+}
+
+static void add_row(struct construct *construct, const struct run *run, uint32_t thread,
+                    const struct row *row)
+{
+    const struct kind_info *kind = &kinds[row_kind(row->key)];
+    const struct timebase *timebase = &run->timebase;
+    construct->gives |= kind->gives;
+    if (kind->detail && row->count)
+        add_detail(construct->details, kind->detail, row->count);
+    if (kind->gives & GIVES_COUNT)
+        construct->count += row->count;
+    if (kind->gives & GIVES_TIME)
+        add_time(construct, (struct thread_share){thread, duration_ns(timebase, row->time),
+                                                  duration_ns(timebase, row->wait)});
+    if (kind->gives & GIVES_DURATIONS) {
+        construct->durations += row->count;
+        construct->duration_total_ns += duration_ns(timebase, row->time);
+        if (row->min <= row->max) {
+            construct->min_ns = MIN(construct->min_ns, duration_ns(timebase, row->min));
+            construct->max_ns = MAX(construct->max_ns, duration_ns(timebase, row->max));
+        }
+        if (run->is_summed && row_kind(row->key) == KIND_BARRIER_CLOSING)
+            construct->knows_extremes = false;
+    }
+    if (kind->gives & GIVES_ITERATIONS) {
+        construct->iterations += row->iterations;
+        construct->chunks += row->chunks;
+    }
+    if (kind->gives & GIVES_TEAM_SIZE)
+        construct->largest_team = MAX(construct->largest_team, row->largest_team);
+}
+
+uint64_t construct_mean_ns(const struct construct *construct)
+{
+    return construct->durations ? construct->duration_total_ns / construct->durations : 0;
+}
+
+GPtrArray *constructs_merge(const struct run *run, const struct lines *lines)
+{
+    struct merger merger = {.lines = lines,
+                            .by_identity = g_tree_new(by_identity),
+                            .constructs = g_ptr_array_new_with_free_func(construct_free)};
+    tables_start(&merger.by_key, sizeof(struct known_row));
+    for (size_t thread = 0; thread < run->thread_count; thread++) {
+        const struct replay *replay = run->threads[thread].replay;
+        for (uint32_t i = 0; i < replay->rows.count; i++) {
+            const struct row *row = replay_row(replay, i);
+            if (kinds[row_kind(row->key)].construct && row_site(row->key) != SITE_RUNTIME &&
+                (row->count || row->time))
+                add_row(construct_for(&merger, row->key), run, run->threads[thread].number, row);
+        }
+    }
+    for (guint i = 0; i < merger.constructs->len; i++) {
+        // Rounding, and the time of tasks that only split a taskloop, can put the mean outside.
+        struct construct *construct = merger.constructs->pdata[i];
+        construct->min_ns = MIN(construct->min_ns, construct_mean_ns(construct));
+        construct->max_ns = MAX(construct->max_ns, construct_mean_ns(construct));
+    }
+    table_free(&merger.by_key);
+    g_tree_unref(merger.by_identity);
+    g_ptr_array_sort(merger.constructs, by_time);
+    return merger.constructs;
+}

@@ -1,0 +1,23 @@
+// Where the threads' time went, in the model of BSC's TALP.
+#pragma once
+
+#include "analysis/run.h"
+
+struct thread_time {
+    uint32_t thread;
+    const char *type;
+    bool is_counted;             // as one of the program's OpenMP threads
+    uint64_t begin_ns, end_ns;   // since the start of the process
+    uint64_t ns[ACTIVITY_COUNT]; // adds up to the wall time
+};
+
+struct efficiency {
+    uint32_t threads;      // in the whole run
+    uint32_t most_at_once; // P
+    // Shares of P times the wall time that were lost.
+    double serial_loss, imbalance_loss, scheduling_loss;
+    double parallel, serial, load_balance, scheduling;
+};
+
+struct thread_time thread_time_of(const struct run *run, size_t index);
+struct efficiency efficiency_of(const struct run *run);

@@ -1,0 +1,117 @@
+#include "analysis/lines.h"
+
+#include "support/files.h"
+
+#include <jansson.h>
+
+struct lines {
+    struct place *by_site; // `file` is NULL where it is not known
+    size_t count;
+};
+
+static void read_kept(struct lines *lines, const char *path)
+{
+    json_t *kept = json_load_file(path, 0, NULL), *entry;
+    size_t index;
+    json_array_foreach(kept, index, entry)
+    {
+        const char *file, *function, *module;
+        int site, line;
+        if (json_unpack(entry, "{si ss si ss ss}", "site", &site, "file", &file, "line", &line,
+                        "function", &function, "module", &module) == 0 &&
+            site >= SITE_FIRST && (size_t)site < lines->count && line >= 0 &&
+            !lines->by_site[site].file)
+            lines->by_site[site] = (struct place){g_strdup(file), (unsigned)line,
+                                                  g_strdup(function), g_strdup(module)};
+    }
+    json_decref(kept);
+}
+
+// A folder that can't take the file only costs the next report the search.
+static void keep(const struct lines *lines, const char *path)
+{
+    json_t *kept = json_array();
+    for (size_t site = SITE_FIRST; site < lines->count; site++) {
+        const struct place *place = &lines->by_site[site];
+        if (place->file)
+            json_array_append_new(kept, json_pack("{si ss si ss ss}", "site", (int)site, "file",
+                                                  place->file, "line", (int)place->line, "function",
+                                                  place->function, "module", place->module));
+    }
+    g_autofree char *text = json_dumps(kept, JSON_COMPACT);
+    if (text)
+        file_replace(path, text, strlen(text), NULL);
+    json_decref(kept);
+}
+
+// What has no address of its own takes that of the construct around it, and is of a later kind.
+static enum kind *first_kinds(const struct run *run, size_t site_count)
+{
+    enum kind *first = g_new0(enum kind, site_count);
+    for (size_t thread = 0; thread < run->thread_count; thread++) {
+        const struct replay *replay = run->threads[thread].replay;
+        for (uint32_t i = 0; i < replay->rows.count; i++) {
+            uint64_t key = replay_row(replay, i)->key;
+            unsigned site = row_site(key);
+            if (site < site_count && (!first[site] || row_kind(key) < first[site]))
+                first[site] = row_kind(key);
+        }
+    }
+    return first;
+}
+
+static bool locate_missing(struct lines *lines, const struct run *run)
+{
+    const struct recording *recording = run->recording;
+    g_autofree enum kind *first = first_kinds(run, lines->count);
+    for (size_t site = SITE_FIRST; site < lines->count; site++)
+        recording->sites[site].directive = kinds[first[site]].directive;
+    struct symbols *symbols = NULL;
+    for (size_t site = SITE_FIRST; site < lines->count; site++) {
+        if (lines->by_site[site].file || !first[site])
+            continue;
+        if (!symbols)
+            symbols = symbols_open(recording->modules, recording->module_count);
+        lines->by_site[site] = symbols_locate(symbols, &recording->sites[site]);
+    }
+    if (symbols)
+        symbols_close(symbols);
+    return symbols != NULL;
+}
+
+struct lines *lines_find(const struct run *run)
+{
+    struct lines *lines = g_new(struct lines, 1);
+    lines->count = run->recording->site_count;
+    lines->by_site = g_new0(struct place, lines->count);
+    g_autofree char *path = g_build_filename(run->recording->folders.stored, "lines.json", NULL);
+    read_kept(lines, path);
+    // Elsewhere the binaries may be missing, and what is found there is not worth keeping.
+    if (locate_missing(lines, run) && run->recording->is_on_this_host)
+        keep(lines, path);
+    return lines;
+}
+
+void lines_free(struct lines *lines)
+{
+    for (size_t site = 0; site < lines->count; site++)
+        place_clear(&lines->by_site[site]);
+    g_free(lines->by_site);
+    g_free(lines);
+}
+
+const struct place *lines_at(const struct lines *lines, unsigned site)
+{
+    static const struct place unknown = {"", 0, "", ""}, runtime = {"", 0, "hidden helpers", ""};
+    if (site < lines->count && lines->by_site[site].file)
+        return &lines->by_site[site];
+    return site == SITE_RUNTIME ? &runtime : &unknown;
+}
+
+char *place_label(const struct place *place)
+{
+    const char *slash = strrchr(place->file, '/');
+    if (place->line)
+        return g_strdup_printf("%s:%u", slash ? slash + 1 : place->file, place->line);
+    return g_strdup(*place->function ? place->function : "unknown");
+}

@@ -1,0 +1,206 @@
+#include "analysis/run.h"
+
+#include "analysis/sums.h"
+#include "load/cursor.h"
+#include "support/parallel.h"
+
+static bool knows_end(const struct recording *recording)
+{
+    return recording->info.ending != ENDING_UNKNOWN || recording->is_running;
+}
+
+static struct whereabouts find_whereabouts(const struct replay *replay)
+{
+    struct whereabouts where = {.has_ended = replay->is.end != 0};
+    const struct frame *frame = replay->top;
+    while (frame > replay->frames && frame->kind == KIND_NONE)
+        frame--;
+    where.is_waiting = replay_awaits_lock(replay, &where.kind);
+    where.site = replay->is.request.site;
+    if (!where.is_waiting) {
+        where.kind = frame->kind;
+        where.site = row_site(replay_row(replay, frame->row)->key);
+        where.is_waiting = frame->activity == ACTIVITY_WAIT;
+        frame -= frame > replay->frames;
+    }
+
+    while (frame > replay->frames && frame->family != FAMILY_MUTEX)
+        frame--;
+    const struct hold *hold = replay->is.newest_hold.lock ? &replay->is.newest_hold
+                              : replay->holds.count       ? table_at(&replay->holds, 0)
+                                                          : NULL;
+    where.holds_lock = hold || frame > replay->frames;
+    where.lock_site = row_site(replay_row(replay, hold ? (uint32_t)hold->row : frame->row)->key);
+    return where;
+}
+
+// Without the join: continues the thread's fold, or makes one.
+static void fold_thread(size_t index, void *data)
+{
+    struct run *run = data;
+    const struct recorded_thread *recorded = &run->recording->threads[index];
+    struct cursor cursor = {.recording = run->recording, .thread = recorded};
+    struct thread_run *thread = &run->threads[index];
+    if (recorded->fold) {
+        cursor.offset = recorded->events_size;
+        thread->replay = recorded->fold;
+        thread->replay->until = run->end;
+    } else {
+        thread->replay = cursor_new_replay(&cursor, run->end);
+    }
+    cursor_feed_all(&cursor, thread->replay);
+    thread->is_whole = cursor.is_whole;
+}
+
+static void drop_replays(struct run *run)
+{
+    for (size_t i = 0; i < run->thread_count; i++) {
+        if (run->threads[i].replay != run->recording->threads[i].fold)
+            replay_free(run->threads[i].replay);
+        run->threads[i].replay = NULL;
+    }
+}
+
+static void find_cut(struct run *run)
+{
+    run->timeline_end = run->end;
+    for (size_t i = 0; i < run->thread_count; i++) {
+        const struct replay *fold = run->recording->threads[i].fold;
+        if (fold && fold->is.timeline_end < run->timeline_end) {
+            run->timeline_end = fold->is.timeline_end;
+            run->cut_cause = (int)fold->is.cut_cause;
+        }
+    }
+}
+
+struct run *run_open(const struct recording *recording)
+{
+    struct run *run = g_new0(struct run, 1);
+    run->recording = recording;
+    run->timebase = timebase_of(recording);
+    run->thread_count = recording->thread_count;
+    run->threads = g_new0(struct thread_run, run->thread_count);
+    bool has_timeline = recording->info.outputs & OUTPUTS_WITH_TIMELINE;
+    run->is_summed = !has_timeline;
+    for (size_t i = 0; i < run->thread_count; i++) {
+        run->threads[i].number = recording->threads[i].number;
+        run->is_summed |= recording->threads[i].fold != NULL;
+    }
+
+    run->end = knows_end(recording) ? recording->info.last.ticks : UINT64_MAX;
+    if (run->is_summed || !knows_end(recording))
+        parallel_for(run->thread_count, fold_thread, run);
+    if (!knows_end(recording)) {
+        run->end = recording->info.last.ticks;
+        for (size_t i = 0; i < run->thread_count; i++)
+            run->end = MAX(run->end, run->threads[i].replay->is.now);
+    }
+    if (!run->is_summed)
+        drop_replays(run);
+
+    find_cut(run);
+    run->join = has_timeline ? join_threads(recording, run->timeline_end) : NULL;
+    if (run->join && run->join->file.error) {
+        recording_note(
+            recording,
+            "There is no timeline, for want of a temporary file in the results folder: %s.",
+            g_strerror(run->join->file.error));
+        g_clear_pointer(&run->join, join_free);
+        if (!run->is_summed)
+            parallel_for(run->thread_count, fold_thread, run);
+        run->is_summed = true;
+    }
+    return run;
+}
+
+static void finish_thread(struct thread_run *thread, uint64_t end)
+{
+    thread->at_end = find_whereabouts(thread->replay);
+    replay_finish(thread->replay, end, thread->is_whole);
+}
+
+struct drawing {
+    struct run *run;
+    const struct canvas *canvas;
+};
+
+static void replay_with_replies(size_t index, void *data)
+{
+    const struct drawing *drawing = data;
+    struct run *run = drawing->run;
+    const struct canvas *canvas = drawing->canvas;
+    struct cursor cursor = {.recording = run->recording, .thread = &run->recording->threads[index]};
+    struct reply_reader replies = {.replies = &run->join->threads[index].replies};
+    struct thread_run thread = {.number = cursor.thread->number,
+                                .replay = cursor_new_replay(&cursor, run->timeline_end)};
+    thread.replay->hooks =
+        (struct hooks){.ask = reply_reader_answer,
+                       .asked = &replies,
+                       .timeline = canvas ? canvas->timeline : NULL,
+                       .drawn = canvas ? canvas->begin_thread(canvas->self, index) : NULL,
+                       .hide_tasks = run->join->tasks_conflict || run->join->teams_conflict};
+    cursor_feed_all(&cursor, thread.replay);
+    thread.is_whole = cursor.is_whole;
+    finish_thread(&thread, run->timeline_end);
+    if (canvas)
+        canvas->end_thread(thread.replay->hooks.drawn, thread.replay);
+    g_free(replies.buffer);
+    if (run->is_summed)
+        replay_free(thread.replay);
+    else
+        run->threads[index] = thread;
+}
+
+static void count_losses(struct run *run)
+{
+    const struct recording *recording = run->recording;
+    run->lost_events = recording->info.lost_events;
+    size_t truncated = recording->info.threads > run->thread_count
+                           ? recording->info.threads - run->thread_count
+                           : 0;
+    for (size_t i = 0; i < run->thread_count; i++) {
+        const struct ring *ring = recording->threads[i].ring;
+        uint64_t events = run->threads[i].replay->is.events;
+        if (!run->threads[i].is_whole && ring && ring->folded_events > events)
+            run->lost_events += ring->folded_events - events + ring_events(ring);
+        // A thread that was only just starting has nothing to lose.
+        truncated +=
+            !run->threads[i].is_whole && (events || ring || recording->threads[i].events_size ||
+                                          recording->info.ending == ENDING_EXIT);
+    }
+    if (truncated && !recording->is_on_this_host && recording->info.ending == ENDING_UNKNOWN)
+        recording_note(recording,
+                       "The last seconds of each thread are missing: they are in the shared memory "
+                       "of %s, where `ompscope report` recovers them.",
+                       recording->info.host);
+    else if (truncated)
+        recording_note(recording, "The last events of %zu thread%s are missing from the recording.",
+                       truncated, truncated == 1 ? "" : "s");
+    run->is_truncated = truncated > 0;
+}
+
+void run_replay(struct run *run, const struct canvas *canvas)
+{
+    if (run->join && (canvas || !run->is_summed))
+        parallel_for(run->thread_count, replay_with_replies, &(struct drawing){run, canvas});
+    if (run->is_summed) {
+        for (size_t i = 0; i < run->thread_count; i++)
+            finish_thread(&run->threads[i], run->end);
+        sums_settle_workers(run);
+    }
+    run->imbalance = run->is_summed ? sums_imbalance(run) : run->join->imbalance;
+    count_losses(run);
+}
+
+bool run_is_timeline_complete(const struct run *run)
+{
+    return run->join && !run->is_summed && !run->is_truncated && !run->lost_events;
+}
+
+void run_free(struct run *run)
+{
+    drop_replays(run);
+    g_clear_pointer(&run->join, join_free);
+    g_free(run->threads);
+    g_free(run);
+}

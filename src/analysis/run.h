@@ -1,0 +1,53 @@
+// Replays a whole recording: exactly where its timeline is whole, and from sums where it isn't.
+#pragma once
+
+#include "analysis/timebase.h"
+#include "join/join.h"
+
+// Where a thread was when the records ended.
+struct whereabouts {
+    enum kind kind; // KIND_NONE outside any construct
+    unsigned site;
+    unsigned lock_site; // where it took a lock that it still holds
+    bool has_ended, is_waiting, holds_lock;
+};
+
+struct thread_run {
+    uint32_t number;
+    struct replay *replay; // finished
+    struct whereabouts at_end;
+    bool is_whole;
+};
+
+struct run {
+    const struct recording *recording;
+    struct timebase timebase;
+    uint64_t end;               // ticks
+    struct thread_run *threads; // as in the recording
+    size_t thread_count;
+    uint64_t lost_events;
+    bool is_truncated; // some thread's last records are missing
+
+    struct join *join; // NULL without a timeline
+    uint64_t timeline_end;
+    int cut_cause; // of a timeline that ends early: an errno, or 0 for the size limit
+    // The threads' rows come from folds, which know single regions only by their sums.
+    bool is_summed;
+    uint64_t imbalance; // ticks, summed over threads
+};
+
+// What draws a timeline. It is called for several threads at once.
+struct canvas {
+    const struct timeline *timeline;
+    void *self;
+    void *(*begin_thread)(void *self, size_t index);
+    void (*end_thread)(void *drawn, const struct replay *replay);
+};
+
+// Finds the run's end, and joins its threads.
+struct run *run_open(const struct recording *recording);
+// Completes the threads. `canvas` may be NULL.
+void run_replay(struct run *run, const struct canvas *canvas);
+void run_free(struct run *run);
+
+bool run_is_timeline_complete(const struct run *run);

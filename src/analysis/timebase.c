@@ -1,0 +1,29 @@
+#include "analysis/timebase.h"
+
+static double ns_per_tick(struct instant from, struct instant to)
+{
+    return to.ticks > from.ticks && to.ns > from.ns
+               ? (double)(to.ns - from.ns) / (double)(to.ticks - from.ticks)
+               : 0;
+}
+
+struct timebase timebase_of(const struct recording *recording)
+{
+    const struct process_info *info = &recording->info;
+    struct instant last = info->last;
+    double rate = ns_per_tick(info->first, last);
+    // A killed process has only its calibration there. A ring has no checksum, so be wary.
+    for (size_t i = 0; i < recording->thread_count; i++) {
+        const struct ring *ring = recording->threads[i].ring;
+        double finer =
+            ring && ring->drained.ns > last.ns ? ns_per_tick(info->first, ring->drained) : 0;
+        if (finer > 0.99 * rate && finer < 1.01 * rate) {
+            rate = finer;
+            last = ring->drained;
+        }
+    }
+    return (struct timebase){.ns_per_tick =
+                                 (uint64_t)((rate > 0 && rate < 1e6 ? rate : 1) * 0x1p32),
+                             .first_ticks = info->first.ticks,
+                             .first_ns = MIN(info->first.ns - info->start_ns, UINT64_C(1) << 60)};
+}

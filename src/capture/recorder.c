@@ -1,0 +1,225 @@
+#include "capture/recorder.h"
+
+#include "capture/signal_stack.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+// How full a ring is when its owner...
+enum {
+    CALLS_TEAM = RING_WORDS / 2,
+    DRAINS_ALONE = RING_WORDS / 8 * 7,
+    DRAINS_UNDER_LOCK = RING_WORDS - 256,
+    DRAINS_ANYWHERE = RING_WORDS - 4 * RECORD_MAX_WORDS,
+};
+
+// The same for the seconds since its last drain.
+enum {
+    CALLS_TEAM_AFTER = 2,
+    DRAINS_ALONE_AFTER = 3,
+};
+
+#define BIT(type) (UINT64_C(1) << (type))
+
+// These end a wait or start a task that others wait for. A drain before one would hide in the
+// wait, or move a time that other threads' times are compared with.
+static const uint64_t bad_moments = BIT(RECORD_SYNC_END) | BIT(RECORD_WAIT_END) |
+                                    BIT(RECORD_IMPLICIT_END) | BIT(RECORD_PRIMARY_BEGIN) |
+                                    BIT(RECORD_WORKER_BEGIN) | BIT(RECORD_ACQUIRED) |
+                                    BIT(RECORD_RELEASED) | BIT(RECORD_TASK_CURRENT);
+
+_Thread_local struct recorder *own_recorder;
+static _Thread_local bool is_refused __attribute__((tls_model("initial-exec")));
+static pthread_key_t exit_watch;
+
+static void refuse_thread(int cause)
+{
+    own_recorder = NULL;
+    is_refused = true;
+    session.info.loss_cause = (uint32_t)cause;
+}
+
+// Returns the ticks since the window opened.
+static uint64_t enter_window(struct recorder *self, uint64_t now)
+{
+    if (now - self->window >= RECORD_WINDOW_TICKS) {
+        self->window = now;
+        ring_put(self->ring, RECORD_TIME, 0, 0, now, 0);
+    }
+    return now - self->window;
+}
+
+static bool drain(struct recorder *self, enum urgency urgency)
+{
+    uint64_t began = clock_ticks();
+    struct excursion excursion = excursion_begin();
+    self->epoch = atomic_load_explicit(&session.epoch, memory_order_relaxed);
+    bool drained = store_drain(&self->store, self->ring, self->thread, urgency);
+    int cause = errno;
+    self->ring->drained = clock_instant();
+    self->drained_at = self->ring->drained.ticks;
+    excursion_end(excursion);
+    if (drained && urgency != URGENCY_LAST) {
+        uint64_t ticks = enter_window(self, began);
+        ring_put(self->ring, RECORD_TOOL, 0, ticks, clock_ticks() - began, 0);
+        self->next_look = CALLS_TEAM;
+    } else if (!drained && urgency == URGENCY_FULL) {
+        refuse_thread(cause);
+    }
+    return drained;
+}
+
+void recorder_drain_with_team(struct recorder *self)
+{
+    if (session.state == SESSION_RECORDING && !self->context.locks_held)
+        drain(self, URGENCY_ROUTINE);
+}
+
+static void call_team(const struct recorder *self)
+{
+    uint32_t seen = self->epoch;
+    if (atomic_load_explicit(&session.epoch, memory_order_relaxed) == seen)
+        atomic_compare_exchange_strong(&session.epoch, &seen, seen + 1);
+}
+
+// False if the ring is full for good.
+static bool make_room(struct recorder *self, enum record_type type)
+{
+    size_t used = ring_used(self->ring);
+    uint64_t seconds = (clock_ticks() - self->drained_at) / session.ticks_per_second;
+    bool good_moment = !(bad_moments & BIT(type));
+    if (used > CALLS_TEAM || seconds >= CALLS_TEAM_AFTER) {
+        call_team(self);
+        if (self->next_look < DRAINS_ALONE)
+            self->next_look = DRAINS_ALONE;
+    }
+    if (used > DRAINS_ANYWHERE || (used > DRAINS_UNDER_LOCK && good_moment))
+        return drain(self, URGENCY_FULL);
+    if ((used > self->next_look || seconds >= DRAINS_ALONE_AFTER) && good_moment &&
+        !self->context.locks_held && !drain(self, URGENCY_ROUTINE))
+        self->next_look = DRAINS_UNDER_LOCK;
+    return true;
+}
+
+void record_slowly(struct recorder *self, enum record_type type, unsigned arg, uint64_t first,
+                   uint64_t second)
+{
+    if (session.state != SESSION_RECORDING)
+        return;
+    if (is_refused || !make_room(self, type)) {
+        session.lost_events++;
+        return;
+    }
+    uint64_t ticks = enter_window(self, clock_ticks());
+    ring_put(self->ring, type, arg, ticks, first, second);
+}
+
+static struct recorder *recorder_new(enum thread_type type)
+{
+    uint32_t thread = session.threads;
+    while (thread < THREAD_LIMIT &&
+           !atomic_compare_exchange_weak(&session.threads, &thread, thread + 1))
+        ;
+    errno = EOVERFLOW;
+    struct recorder *self =
+        thread < THREAD_LIMIT ? aligned_alloc(_Alignof(struct recorder), sizeof *self) : NULL;
+    if (!self)
+        return NULL;
+    *self = (struct recorder){.next_look = CALLS_TEAM,
+                              .epoch = session.epoch,
+                              .thread = thread,
+                              .drained_at = clock_ticks(),
+                              .type = type};
+    self->ring = ring_create(&session.folders, thread, &self->ring_home);
+    if (!self->ring) {
+        free(self);
+        return NULL;
+    }
+    self->store = store_new();
+    self->signal_stack = signal_stack_install();
+    return self;
+}
+
+static void attach(enum thread_type type)
+{
+    struct excursion excursion = excursion_begin();
+    struct recorder *self = own_recorder = recorder_new(type);
+    if (!self)
+        refuse_thread(errno);
+    else if (type == THREAD_UNANNOUNCED) // nor will its end be
+        pthread_setspecific(exit_watch, self);
+    excursion_end(excursion);
+    if (self)
+        record(self, RECORD_THREAD_BEGIN, type | (gettid() == getpid() ? THREAD_IS_MAIN : 0U), 0,
+               0);
+}
+
+static _Thread_local enum thread_type type_after_fork __attribute__((tls_model("initial-exec")));
+
+// The ring is the parent's memory too, so the child must not touch it.
+static void forget_parent(void)
+{
+    own_recorder = NULL;
+    is_refused = false;
+    type_after_fork = THREAD_INITIAL;
+    session_forget_parent();
+}
+
+void recorder_attach(enum thread_type type)
+{
+    // The runtime's own fork handler runs first, and announces the child's thread.
+    if (session.state == SESSION_RECORDING && session_is_inherited())
+        forget_parent();
+    if (own_recorder)
+        record(own_recorder, RECORD_THREAD_BEGIN, type, 0, 0);
+    else if (session_admits_threads(gettid() != getpid()))
+        attach(type);
+}
+
+struct recorder *recorder_attach_unannounced(void)
+{
+    if (!session_admits_threads(true))
+        return NULL;
+    if (!is_refused)
+        attach(type_after_fork);
+    session.lost_events += is_refused;
+    return own_recorder;
+}
+
+void recorder_flush(void)
+{
+    if (own_recorder && session.state == SESSION_RECORDING && !session_is_inherited())
+        drain(own_recorder, URGENCY_ROUTINE);
+}
+
+void recorder_detach(void)
+{
+    struct recorder *self = own_recorder;
+    if (!self || session.state != SESSION_RECORDING || session_is_inherited())
+        return;
+    record(self, RECORD_THREAD_END, 0, 0, 0);
+    bool drained = drain(self, URGENCY_LAST);
+    own_recorder = NULL;
+    struct excursion excursion = excursion_begin();
+    ring_destroy(self->ring, drained ? self->ring_home : NULL, self->thread);
+    store_free(&self->store);
+    // The main thread still has the program's exit to go through.
+    if (gettid() != getpid())
+        signal_stack_remove(self->signal_stack);
+    free(self);
+    excursion_end(excursion);
+}
+
+static void on_thread_exit(void *unused)
+{
+    (void)unused;
+    recorder_detach();
+}
+
+void recorders_start(void)
+{
+    pthread_key_create(&exit_watch, on_thread_exit);
+    pthread_atfork(NULL, NULL, forget_parent);
+}

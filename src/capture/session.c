@@ -1,0 +1,213 @@
+#include "capture/session.h"
+
+#include "capture/results_folder.h"
+#include "capture/say.h"
+#include "capture/site_log.h"
+#include "record/ring.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+enum {
+    // The trace and the report's notes take several times the recording's size.
+    DISK_SHARE = 8,
+    DISK_CHECK_BYTES = 16 << 20,
+    DESCRIPTOR_SHARE = 16,
+    MOST_DESCRIPTORS = 1024,
+    SHORTEST_CALIBRATION_NS = 200000,
+    NS_PER_SECOND = 1000000000,
+};
+
+struct session session;
+static pthread_mutex_t waking = PTHREAD_MUTEX_INITIALIZER;
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+// /proc rounds the start down to 10 ms. A process that has been busy ever since knows better.
+static uint64_t process_age_ns(uint64_t start_stamp)
+{
+    uint64_t step = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+    uint64_t busy = read_clock(CLOCK_THREAD_CPUTIME_ID), now = read_clock(CLOCK_BOOTTIME);
+    if (!start_stamp || start_stamp * step > now)
+        return busy;
+    uint64_t at_most = now - start_stamp * step;
+    return busy <= at_most && busy + step >= at_most ? busy : at_most;
+}
+
+static void describe_process(struct process_info *info)
+{
+    info->pid = (uint32_t)getpid();
+    info->start_stamp = process_start_stamp(info->pid);
+    uint64_t age = process_age_ns(info->start_stamp);
+    info->first = clock_instant();
+    info->unix_ns = read_clock(CLOCK_REALTIME);
+    info->start_ns = info->first.ns > age ? info->first.ns - age : 0;
+    if (getrandom(&info->token, sizeof info->token, GRND_NONBLOCK) != sizeof info->token)
+        info->token = info->unix_ns ^ (uint64_t)info->pid << 40;
+    process_boot_id(info->boot);
+    gethostname(info->host, sizeof info->host - 1);
+    snprintf(info->program, sizeof info->program, "%s", program_invocation_name);
+}
+
+static void calibrate(struct process_info *info)
+{
+    do
+        info->last = clock_instant();
+    while (info->last.ns - info->first.ns < SHORTEST_CALIBRATION_NS);
+    session.ticks_per_second = (uint64_t)((double)(info->last.ticks - info->first.ticks) /
+                                          (double)(info->last.ns - info->first.ns) * NS_PER_SECOND);
+}
+
+static void check_disk(void)
+{
+    struct statvfs disk;
+    session.allowed_bytes =
+        statvfs(session.folders.stored, &disk) == 0 && disk.f_blocks
+            ? (disk.f_bavail * disk.f_frsize + session.stored_bytes) / DISK_SHARE
+            : UINT64_MAX;
+}
+
+static void limit_descriptors(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    rlim_t share = limit.rlim_cur / DESCRIPTOR_SHARE + 1;
+    sem_init(&session.descriptors, 0,
+             share < MOST_DESCRIPTORS ? (unsigned)share : MOST_DESCRIPTORS);
+}
+
+static void tell_launcher(void)
+{
+    const char *list = getenv(RUN_LIST_VARIABLE);
+    int fd = list ? open(list, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW) : -1;
+    if (fd < 0)
+        return;
+    if (write(fd, session.results, strlen(session.results) + 1) < 0)
+        say("cannot tell the launcher about %s: %s", session.results, strerror(errno));
+    close(fd);
+}
+
+bool session_begin(const char *wanted_folder)
+{
+    describe_process(&session.info);
+    bool claimed = results_folder_claim(wanted_folder, session.results);
+    if (claimed) {
+        folders_name_stored(&session.folders, session.results);
+        calibrate(&session.info);
+    }
+    if (!claimed || !process_info_write(session.folders.stored, &session.info)) {
+        say("cannot write results to '%s': %s. The program runs unmeasured.", wanted_folder,
+            strerror(errno));
+        return false;
+    }
+    folders_name_shared(&session.folders, session.info.token);
+    if (mkdir(session.folders.shared, 0700) != 0)
+        session.folders.shared[0] = '\0';
+    check_disk();
+    limit_descriptors();
+    tell_launcher();
+    site_log_start_over();
+    session.state = SESSION_RECORDING;
+    return true;
+}
+
+bool session_is_inherited(void)
+{
+    return session.info.pid != (uint32_t)getpid();
+}
+
+void session_forget_parent(void)
+{
+    if (session.state != SESSION_RECORDING)
+        return;
+    session.state = SESSION_FORKED;
+    session.threads = session.live_threads = 0;
+    session.stored_bytes = session.lost_events = 0;
+    session.cut_cause = 0;
+    session.info.loss_cause = 0;
+    pthread_mutex_init(&waking, NULL);
+}
+
+bool session_admits_threads(bool wake)
+{
+    if (wake && session.state == SESSION_FORKED) {
+        int error = errno;
+        pthread_mutex_lock(&waking);
+        char folder[PATH_MAX];
+        snprintf(folder, sizeof folder, "%s/" CHILD_PREFIX "%d", session.results, getpid());
+        if (session.state == SESSION_FORKED && !session_begin(folder))
+            session.state = SESSION_OFF;
+        pthread_mutex_unlock(&waking);
+        errno = error;
+    }
+    return session.state == SESSION_RECORDING;
+}
+
+bool session_end(enum ending ending, int code, uint32_t thread)
+{
+    enum session_state recording = SESSION_RECORDING;
+    if (session_is_inherited() ||
+        !atomic_compare_exchange_strong(&session.state, &recording, SESSION_OFF))
+        return false;
+    session.info.last = clock_instant();
+    session.info.ending = ending;
+    session.info.ending_code = (uint32_t)code;
+    session.info.ending_thread = thread;
+    session.info.threads = session.threads;
+    session.info.lost_events = session.lost_events;
+    return true;
+}
+
+void session_store_info(void)
+{
+    site_log_catch_up();
+    process_info_write(session.folders.stored, &session.info);
+}
+
+void session_cut(int cause)
+{
+    int none = 0;
+    atomic_compare_exchange_strong(&session.cut_cause, &none, cause);
+}
+
+bool session_grant(uint64_t bytes)
+{
+    uint64_t before = atomic_fetch_add(&session.stored_bytes, bytes);
+    if (before / DISK_CHECK_BYTES != (before + bytes) / DISK_CHECK_BYTES)
+        check_disk();
+    uint64_t with_last_rings = before + bytes + (uint64_t)session.live_threads * RING_BYTES;
+    if (with_last_rings > session.info.recording_limit)
+        session_cut(-1);
+    if (with_last_rings > session.allowed_bytes)
+        session_cut(ENOSPC);
+    return !session.cut_cause;
+}
+
+struct excursion excursion_begin(void)
+{
+    struct excursion excursion = {.error = errno};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &excursion.cancel_state);
+    while (sem_wait(&session.descriptors) != 0 && errno == EINTR)
+        ;
+    return excursion;
+}
+
+void excursion_end(struct excursion excursion)
+{
+    sem_post(&session.descriptors);
+    pthread_setcancelstate(excursion.cancel_state, NULL);
+    errno = excursion.error;
+}

@@ -1,0 +1,18 @@
+// The subcommands. Each takes its own arguments, its name first, and returns the exit status.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+enum {
+    EXIT_USAGE = 2,
+};
+
+int command_report(int argc, char **argv);
+int command_run(int argc, char **argv);
+
+// Writes a recording's outputs, and its summary to `stream`. False, after a message, on a failure.
+bool report_folder(const char *results, FILE *stream);
+// The same, but only if its process has gone without doing so.
+bool report_if_abandoned(const char *results, FILE *stream);

@@ -1,0 +1,48 @@
+// The `ompscope` command.
+#include "command/commands.h"
+#include "support/text.h"
+
+#include <locale.h>
+
+static const struct {
+    const char *name, *arguments, *purpose;
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    {"run", "[OPTION...] [--] PROGRAM...", "measure a program", command_run},
+    {"report", "DIR", "build results from a recording, also after a crash", command_report},
+};
+
+static void print_usage(FILE *stream)
+{
+    fputs("ompscope shows where an OpenMP program's parallel time goes.\n\n", stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  ompscope %-6s %-27s  %s\n", commands[i].name, commands[i].arguments,
+                commands[i].purpose);
+    fputs("  ompscope --version\n\nEach command has --help. Without the command: "
+          "OMP_TOOL_LIBRARIES=libtool.so ./app\n",
+          stream);
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "");
+    const char *name = argc > 1 ? argv[1] : "";
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (strcmp(name, commands[i].name) == 0) {
+            g_autofree char *full_name = g_strconcat("ompscope ", name, NULL);
+            g_set_prgname(full_name);
+            return commands[i].run(argc - 1, argv + 1);
+        }
+    if (strcmp(name, "--version") == 0) {
+        puts("ompscope " OMPSCOPE_VERSION);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (argc > 1)
+        print_error("'%s' is not a command", name);
+    print_usage(stderr);
+    return EXIT_USAGE;
+}

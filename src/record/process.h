@@ -1,0 +1,119 @@
+// What a recording says about its process, and about the places in its code.
+#pragma once
+
+#include "record/clock.h"
+#include "record/files.h"
+
+// The `process` file starts with a line of this text and the version, padded to PROCESS_OFFSET.
+#define RECORDING_MAGIC "ompscope recording "
+#define RECORDING_VERSION "1"
+
+enum {
+    PROCESS_OFFSET = 32,
+    REGISTRATION_LIMIT = 64,
+    BOOT_ID_SIZE = 40,
+};
+
+enum output {
+    OUTPUT_SUMMARY = 1,
+    OUTPUT_PROFILE = 2,
+    OUTPUT_OTF2 = 4,
+    OUTPUTS_WITH_TIMELINE = OUTPUT_OTF2,
+};
+
+enum ending {
+    ENDING_UNKNOWN, // running, or gone without a chance to say so
+    ENDING_EXIT,
+    ENDING_SIGNAL,
+    ENDING_QUICK_EXIT, // _exit, as the launcher saw it
+};
+
+// 0 to 5 are ompt_set_result_t.
+enum answer {
+    ANSWER_ERROR,
+    ANSWER_NEVER,
+    ANSWER_IMPOSSIBLE,
+    ANSWER_SOMETIMES,
+    ANSWER_SOMETIMES_PAIRED,
+    ANSWER_ALWAYS,
+    ANSWER_NOT_ASKED,
+};
+
+static inline bool answer_is_refusal(unsigned answer)
+{
+    return answer <= ANSWER_IMPOSSIBLE;
+}
+
+struct registration {
+    char callback[24];
+    char group[12];
+    uint8_t priority;
+    uint8_t answer;
+    uint8_t matters; // figures are wrong or missing if it is refused
+    uint8_t partial; // registered for some of its events only
+};
+
+struct process_info {
+    uint64_t token;       // names the folder in shared memory
+    uint64_t start_ns;    // of the process, on the clock of the instants
+    uint64_t start_stamp; // as /proc has it: with `pid` and `boot`, identifies the process
+    uint64_t unix_ns;     // at `first`
+    struct instant first, last;
+    uint64_t lost_events;
+    uint64_t runtime_left_ns; // if it shut down ahead of the process, as after a hard pause
+    uint64_t recording_limit;
+    uint32_t pid;
+    uint32_t outputs;
+    uint32_t ending;
+    uint32_t ending_code;   // exit status or signal
+    uint32_t ending_thread; // THREAD_LIMIT if unknown
+    uint32_t threads;
+    uint32_t loss_cause; // an errno
+    uint32_t registration_count;
+    char boot[BOOT_ID_SIZE];
+    char host[72];
+    char program[256];
+    char runtime[128];
+    struct registration registrations[REGISTRATION_LIMIT];
+};
+_Static_assert(sizeof(struct process_info) == 3176, "part of the format");
+
+// The `sites` file is a block per module and per site, each numbered by its order.
+enum {
+    ENTRY_MODULE,
+    ENTRY_SITE,
+    BUILD_ID_LIMIT = 32,
+};
+#define MODULE_NONE UINT32_MAX
+
+struct module_entry {
+    uint32_t entry;
+    uint32_t build_id_size;
+    uint8_t build_id[BUILD_ID_LIMIT];
+    // The path follows, padded with at least one NUL.
+};
+
+struct site_entry {
+    uint32_t entry;
+    uint32_t module;
+    uint64_t address;   // less the load bias
+    uint32_t enclosing; // without a module: the site whose body ended in a tail call
+    uint32_t modules_loaded;
+};
+
+// Async-signal-safe.
+bool process_info_write(const char *folder, const struct process_info *info);
+
+enum process_status {
+    PROCESS_READ,
+    PROCESS_MISSING, // errno says why
+    PROCESS_DAMAGED,
+    PROCESS_OTHER_VERSION,
+};
+
+enum process_status process_info_read(const char *folder, struct process_info *info,
+                                      char version[PROCESS_OFFSET]);
+
+// The start of a living process in clock ticks since boot, or 0.
+uint64_t process_start_stamp(uint32_t pid);
+void process_boot_id(char boot[BOOT_ID_SIZE]);

@@ -1,0 +1,215 @@
+// Replay of what begins and ends within one task: worksharing, barriers and other waits.
+#pragma once
+
+#include "replay/regions.h"
+#include "replay/tasks.h"
+
+static uint32_t find_family(const struct replay *r, uint32_t from, uint32_t task,
+                            enum family family)
+{
+    while (from > task && r->frames[from].family != family)
+        from--;
+    return from > task ? from : 0;
+}
+
+static bool uncover_slowly(struct replay *r, uint64_t time, enum family family)
+{
+    uint32_t index = find_family(r, depth(r), r->is.task, family);
+    if (!index && runs_untied_task(r)) {
+        index = find_family(r, r->is.task - 1, current_task(r)->outer_task, family);
+        if (index)
+            suspend_silently(r);
+    }
+    if (!index) {
+        r->is.repairs[REPAIR_MISSING_BEGIN]++;
+        return false;
+    }
+    if (index < depth(r))
+        advance(r, time);
+    unwind_to(r, index);
+    return true;
+}
+
+// Makes the frame that an end record is meant for the top one. False if there is none.
+HOT bool uncover(struct replay *r, uint64_t time, enum family family)
+{
+    return r->top->family == family || uncover_slowly(r, time, family);
+}
+
+HOT void end_plainly(struct replay *r, uint64_t time, enum family family)
+{
+    if (uncover(r, time, family)) {
+        advance(r, time);
+        leave(r);
+    }
+}
+
+// The runtime gives some constructs no address; they belong to what encloses them.
+HOT unsigned site_or_enclosing(const struct replay *r, unsigned site)
+{
+    return site != SITE_NONE ? site : frame_site(r, r->top);
+}
+
+HOT void begin_plainly(struct replay *r, uint64_t time, enum kind kind, enum family family,
+                       unsigned site)
+{
+    advance(r, time);
+    enter(r, kind, family, site_or_enclosing(r, site), ACTIVITY_USEFUL);
+}
+
+// A cancelled loop never reports its end, nor does a `single` compiled by GCC. Neither a barrier
+// nor more worksharing can be inside one, so those end it.
+HOT void end_open_worksharing(struct replay *r)
+{
+    if (RARELY(r->top->family == FAMILY_WORK))
+        unwind_to(r, depth(r) - 1);
+}
+
+HOT void begin_work(struct replay *r, uint64_t time, unsigned type, unsigned site,
+                    uint64_t iterations)
+{
+    static const uint8_t kind_of[1 << RECORD_ARG_BITS] = {
+        [WORK_LOOP] = KIND_LOOP,
+        [WORK_SECTIONS] = KIND_SECTIONS,
+        [WORK_SINGLE_EXECUTOR] = KIND_SINGLE,
+        [WORK_SINGLE_OTHER] = KIND_SINGLE_SKIPPED,
+        [WORK_WORKSHARE] = KIND_WORKSHARE,
+        [WORK_DISTRIBUTE] = KIND_DISTRIBUTE,
+        [WORK_TASKLOOP] = KIND_TASKLOOP,
+        [WORK_SCOPE] = KIND_SCOPE,
+        [WORK_LOOP_STATIC] = KIND_LOOP_STATIC,
+        [WORK_LOOP_DYNAMIC] = KIND_LOOP_DYNAMIC,
+        [WORK_LOOP_GUIDED] = KIND_LOOP_GUIDED,
+        [WORK_LOOP_OTHER] = KIND_LOOP_OTHER,
+    };
+    enum kind kind = kind_of[type];
+    if (RARELY(kind == KIND_NONE)) {
+        r->is.repairs[REPAIR_UNKNOWN_VALUE]++;
+        kind = KIND_WORK_UNKNOWN;
+    }
+    advance(r, time);
+    if (kind != KIND_TASKLOOP)
+        end_open_worksharing(r);
+    const struct frame *work =
+        enter(r, kind, FAMILY_WORK, site_or_enclosing(r, site), ACTIVITY_USEFUL);
+    // Every thread of a team reports the whole loop's count.
+    if (current_team(r)->index == 0 || kind == KIND_TASKLOOP)
+        replay_row(r, work->row)->iterations += iterations;
+}
+
+static inline void note_chunk(struct replay *r)
+{
+    if (r->top->family == FAMILY_WORK)
+        replay_row(r, r->top->row)->chunks++;
+}
+
+static inline void note_dependence(struct replay *r, unsigned type)
+{
+    if (type == DEPENDENCE_SINK || type == DEPENDENCE_SOURCE)
+        tally(r, type == DEPENDENCE_SINK ? KIND_DOACROSS_SINK : KIND_DOACROSS_SOURCE,
+              frame_site(r, r->top));
+}
+
+static inline void note_cancel(struct replay *r, uint64_t time, unsigned site, unsigned flags)
+{
+    unsigned construct =
+        flags & (CANCEL_PARALLEL | CANCEL_SECTIONS | CANCEL_LOOP | CANCEL_TASKGROUP);
+    if (flags & CANCEL_ACTIVATED && construct)
+        mark(r, time, (enum kind)(KIND_CANCEL_PARALLEL + __builtin_ctz(construct)),
+             site_or_enclosing(r, site));
+}
+
+struct sync_shape {
+    uint8_t kind, family;
+};
+
+HOT struct sync_shape shape_of(unsigned type)
+{
+    static const struct sync_shape shapes[1 << RECORD_ARG_BITS] = {
+        [SYNC_BARRIER_OLD] = {KIND_BARRIER_WORKSHARE, FAMILY_BARRIER},
+        [SYNC_BARRIER_IMPLICIT_OLD] = {KIND_BARRIER_WORKSHARE, FAMILY_BARRIER},
+        [SYNC_BARRIER_EXPLICIT] = {KIND_BARRIER, FAMILY_BARRIER},
+        [SYNC_BARRIER_IMPLEMENTATION] = {KIND_BARRIER_RUNTIME, FAMILY_BARRIER},
+        [SYNC_BARRIER_WORKSHARE] = {KIND_BARRIER_WORKSHARE, FAMILY_BARRIER},
+        [SYNC_BARRIER_PARALLEL] = {KIND_BARRIER_CLOSING, FAMILY_BARRIER},
+        [SYNC_BARRIER_TEAMS] = {KIND_BARRIER_CLOSING, FAMILY_BARRIER},
+        [SYNC_TASKWAIT] = {KIND_TASKWAIT, FAMILY_TASKWAIT},
+        [SYNC_TASKWAIT_DEPEND] = {KIND_TASKWAIT_DEPEND, FAMILY_TASKWAIT},
+        [SYNC_TASKGROUP] = {KIND_TASKGROUP, FAMILY_TASKGROUP},
+        [SYNC_REDUCTION] = {KIND_REDUCTION, FAMILY_REDUCTION},
+    };
+    return RARELY(shapes[type].kind == KIND_NONE)
+               ? (struct sync_shape){KIND_SYNC_UNKNOWN, FAMILY_TASKWAIT}
+               : shapes[type];
+}
+
+HOT void begin_sync(struct replay *r, uint64_t time, unsigned type, unsigned site)
+{
+    struct sync_shape shape = shape_of(type);
+    advance(r, time);
+    if (shape.family == FAMILY_BARRIER) {
+        end_open_worksharing(r);
+        // Before OpenMP 5.1 a region's last barrier differs from others only by its address.
+        if (RARELY(type <= SYNC_BARRIER_IMPLICIT_OLD) && r->top->family == FAMILY_MEMBER &&
+            (site == SITE_NONE || site == frame_site(r, r->top)))
+            shape.kind = KIND_BARRIER_CLOSING;
+        if (shape.kind == KIND_BARRIER_CLOSING)
+            site = frame_site(r, current_team(r));
+    }
+    r->is.repairs[REPAIR_UNKNOWN_VALUE] += shape.kind == KIND_SYNC_UNKNOWN;
+    bool waits = shape.family == FAMILY_BARRIER || shape.family == FAMILY_TASKWAIT;
+    enter(r, shape.kind, shape.family, site_or_enclosing(r, site),
+          waits ? ACTIVITY_WAIT : ACTIVITY_USEFUL);
+}
+
+HOT void leave_barrier(struct replay *r)
+{
+    const struct frame *barrier = r->top;
+    leave(r);
+    // The last stretch ends with the implicit task.
+    if (barrier->kind != KIND_BARRIER_CLOSING && r->is.task == r->is.team)
+        end_stretch(r, barrier->row, ASK_BARRIER_END, false);
+}
+
+HOT void end_sync(struct replay *r, uint64_t time, unsigned type)
+{
+    enum family family = shape_of(type).family;
+    if (!uncover(r, time, family))
+        return;
+    if (ends_with_region(r)) {
+        r->is.late_barrier_end = time;
+        return;
+    }
+    advance(r, time);
+    if (family == FAMILY_BARRIER)
+        leave_barrier(r);
+    else
+        leave(r);
+}
+
+// A worker's closing barrier stays open for the end of its implicit task. If anything else comes
+// next, the barrier did not close the region, and ended when it was reported to.
+static inline void settle_late_barrier(struct replay *r)
+{
+    if (r->top->kind == KIND_BARRIER_CLOSING) {
+        advance(r, r->is.late_barrier_end);
+        leave(r);
+    }
+}
+
+// A barrier or taskwait waits from its begin. A taskgroup waits only at its end.
+static inline void begin_wait(struct replay *r, uint64_t time, unsigned type, unsigned site)
+{
+    if (r->top->family != shape_of(type).family) {
+        begin_sync(r, time, type, site);
+        r->top->flags |= FRAME_FROM_WAIT;
+    }
+    advance(r, time);
+    r->top->activity = ACTIVITY_WAIT;
+}
+
+static inline void end_wait(struct replay *r, uint64_t time, unsigned type)
+{
+    if (uncover(r, time, shape_of(type).family) && r->top->flags & FRAME_FROM_WAIT)
+        end_sync(r, time, type);
+}

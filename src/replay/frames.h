@@ -1,0 +1,240 @@
+// The replay's stack of open intervals, and its clocks. Like its siblings, this is inlined into the
+// one decoding loop.
+#pragma once
+
+#include "replay/replay.h"
+
+#ifdef REPLAY_FOLD_ONLY
+#define HOOKED(r, hook) false
+#else
+#define HOOKED(r, hook) ((r)->hooks.hook != NULL)
+#endif
+
+#define DRAW(r, event, ...)                                                                        \
+    do {                                                                                           \
+        if (HOOKED(r, timeline))                                                                   \
+            (r)->hooks.timeline->event((r)->hooks.drawn, __VA_ARGS__);                             \
+    } while (0)
+
+#define HOT static inline __attribute__((always_inline))
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+
+// Closes the top frame, whatever it is, and counts no repair.
+static void close_top(struct replay *r);
+
+HOT struct reply ask(struct replay *r, struct question question)
+{
+    struct reply reply = {0};
+    if (HOOKED(r, ask))
+        r->hooks.ask(r->hooks.asked, &question, &reply);
+    return reply;
+}
+
+HOT struct reply ask_about(struct replay *r, enum question_type type, uint64_t subject)
+{
+    return ask(r, (struct question){.time = r->is.now, .subject = subject, .type = type});
+}
+
+// Time never runs backwards, whatever the records say.
+HOT void advance_as(struct replay *r, uint64_t time, unsigned activity)
+{
+    uint64_t elapsed = time > r->is.now ? time - r->is.now : 0;
+    r->is.spent[activity] += elapsed;
+    r->is.now += elapsed;
+}
+
+HOT void advance(struct replay *r, uint64_t time)
+{
+    advance_as(r, time, r->top->activity);
+}
+
+HOT uint64_t program_clock(const struct replay *r)
+{
+    return r->is.now - r->is.spent[ACTIVITY_TOOL];
+}
+
+// The two clocks of the current task stand still while it is suspended.
+HOT uint64_t task_clock(const struct replay *r)
+{
+    return program_clock(r) - r->is.hidden_time;
+}
+
+HOT uint64_t wait_clock(const struct replay *r)
+{
+    return r->is.spent[ACTIVITY_WAIT] + r->is.spent[ACTIVITY_LOCK] - r->is.hidden_wait;
+}
+
+static __attribute__((noinline)) uint32_t add_entry(struct replay *r, struct table *table,
+                                                    uint64_t key)
+{
+    uint32_t index = table_add(table, key);
+    if (index == TABLE_ABSENT)
+        longjmp(r->out_of_memory, 1);
+    return index;
+}
+
+HOT void *entry_for(struct replay *r, struct table *table, uint64_t key)
+{
+    uint32_t index = table_find(table, key);
+    return table_at(table, RARELY(index == TABLE_ABSENT) ? add_entry(r, table, key) : index);
+}
+
+HOT uint32_t row_for(struct replay *r, enum kind kind, unsigned site)
+{
+    uint32_t index = table_find(&r->rows, row_key(kind, site));
+    if (RARELY(index == TABLE_ABSENT)) {
+        index = add_entry(r, &r->rows, row_key(kind, site));
+        replay_row(r, index)->min = UINT64_MAX;
+    }
+    return index;
+}
+
+HOT uint32_t tally(struct replay *r, enum kind kind, unsigned site)
+{
+    uint32_t index = row_for(r, kind, site);
+    replay_row(r, index)->count++;
+    return index;
+}
+
+static inline void untally(struct replay *r, enum kind kind, unsigned site)
+{
+    uint32_t index = row_for(r, kind, site);
+    replay_row(r, index)->count--;
+}
+
+HOT void sample(struct row *row, uint64_t duration)
+{
+    row->min = duration < row->min ? duration : row->min;
+    row->max = duration > row->max ? duration : row->max;
+}
+
+HOT unsigned frame_site(const struct replay *r, const struct frame *frame)
+{
+    return row_site(replay_row(r, frame->row)->key);
+}
+
+HOT uint32_t depth(const struct replay *r)
+{
+    return (uint32_t)(r->top - r->frames);
+}
+
+// The frame of the explicit or implicit task that is running.
+HOT struct frame *current_task(const struct replay *r)
+{
+    return &r->frames[r->is.task];
+}
+
+HOT struct frame *current_team(const struct replay *r)
+{
+    return &r->frames[r->is.team];
+}
+
+// Invalidates pointers to frames.
+HOT struct frame *push(struct replay *r, enum kind kind, enum family family, uint32_t row,
+                       enum activity activity)
+{
+    if (RARELY(r->top + 1 == r->frames_end) && !replay_reserve_frames(r, 2 * (size_t)depth(r)))
+        longjmp(r->out_of_memory, 1);
+    struct frame *frame = ++r->top;
+    frame->begin = task_clock(r);
+    frame->waited = wait_clock(r);
+    frame->row = row;
+    frame->kind = (uint8_t)kind;
+    frame->family = (uint8_t)family;
+    frame->activity = (uint8_t)activity;
+    frame->flags = 0;
+    return frame;
+}
+
+HOT struct frame *enter(struct replay *r, enum kind kind, enum family family, unsigned site,
+                        enum activity activity)
+{
+    uint32_t row = tally(r, kind, site);
+    DRAW(r, enter, r->is.now, row);
+    return push(r, kind, family, row, activity);
+}
+
+// Books the top frame's time and removes it. Returns that time.
+HOT uint64_t pop(struct replay *r)
+{
+    const struct frame *frame = r->top--;
+    struct row *row = replay_row(r, frame->row);
+    uint64_t time = task_clock(r) - frame->begin;
+    row->time += time;
+    row->wait += wait_clock(r) - frame->waited;
+    return time;
+}
+
+HOT void draw_leave(struct replay *r, const struct frame *frame)
+{
+    DRAW(r, leave, r->is.now, frame->row, frame->flags & FRAME_UNFINISHED);
+}
+
+HOT void leave(struct replay *r)
+{
+    const struct frame *frame = r->top;
+    draw_leave(r, frame);
+    uint64_t duration = pop(r);
+    // What began on another thread gets its duration from the record before its end.
+    if (RARELY(frame->flags & FRAME_RESUMED) && r->is.whole_duration_at == r->is.events)
+        duration = r->is.whole_duration;
+    if (!RARELY(frame->flags & FRAME_SPLITTER))
+        sample(replay_row(r, frame->row), duration);
+}
+
+// Closes the frames above `index`, whose ends never came.
+HOT void unwind_to(struct replay *r, uint32_t index)
+{
+    while (RARELY(depth(r) > index)) {
+        r->is.repairs[REPAIR_MISSING_END]++;
+        close_top(r);
+    }
+}
+
+// Between a fork and its primary's task, or that and the join, no other task or fork can begin.
+HOT void close_idle_fork(struct replay *r)
+{
+    for (uint32_t index = depth(r); index > r->is.task; index--)
+        if (RARELY(r->frames[index].family == FAMILY_FORK) &&
+            !(r->frames[index].flags & FRAME_HIDDEN))
+            unwind_to(r, index - 1);
+}
+
+// Something without duration.
+static inline void mark(struct replay *r, uint64_t time, enum kind kind, unsigned site)
+{
+    advance(r, time);
+    uint32_t row = tally(r, kind, site);
+    DRAW(r, enter, r->is.now, row);
+    DRAW(r, leave, r->is.now, row, false);
+}
+
+HOT struct stretch lost_so_far(const struct replay *r)
+{
+    const uint64_t *spent = r->is.spent;
+    uint64_t idle = spent[ACTIVITY_WAIT] + spent[ACTIVITY_RUNTIME];
+    return (struct stretch){idle, idle + spent[ACTIVITY_LOCK] + spent[ACTIVITY_TOOL]};
+}
+
+// Returns the stretch so far and starts a new one.
+HOT struct stretch restart_stretch(struct replay *r)
+{
+    struct stretch start = r->is.stretch_start, lost = lost_so_far(r);
+    r->is.stretch_start = lost;
+    return (struct stretch){lost.idle - start.idle, lost.stalled - start.stalled};
+}
+
+HOT void continue_stretch(struct replay *r, struct stretch so_far)
+{
+    struct stretch lost = lost_so_far(r);
+    r->is.stretch_start = (struct stretch){lost.idle - so_far.idle, lost.stalled - so_far.stalled};
+}
+
+HOT void end_stretch(struct replay *r, uint32_t row, enum question_type type, bool in_barrier)
+{
+    struct stretch stretch = restart_stretch(r);
+    replay_row(r, row)->stretches.idle += stretch.idle;
+    replay_row(r, row)->stretches.stalled += stretch.stalled;
+    ask(r, (struct question){
+               .time = r->is.now, .stretch = stretch, .type = type, .in_barrier = in_barrier});
+}

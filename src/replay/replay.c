@@ -1,0 +1,335 @@
+#include "replay/replay.h"
+
+#include "replay/locks.h"
+
+#include <stdlib.h>
+
+enum {
+    FIRST_FRAMES = 16,
+};
+
+bool replay_reserve_frames(struct replay *r, size_t count)
+{
+    size_t old_count = r->frames ? (size_t)(r->frames_end - r->frames) : 0;
+    size_t top = r->frames ? depth(r) : 0;
+    if (count <= old_count)
+        return true;
+    struct frame *frames = reallocarray(r->frames, count, sizeof *frames);
+    if (!frames)
+        return false;
+    // A frame sets only the fields that it needs, and the rest is saved with it.
+    memset(frames + old_count, 0, (count - old_count) * sizeof *frames);
+    r->frames = frames;
+    r->top = frames + top;
+    r->frames_end = frames + count;
+    return true;
+}
+
+struct replay *replay_new(uint32_t thread)
+{
+    struct replay *r = calloc(1, sizeof *r);
+    if (!r)
+        return NULL;
+    r->thread = thread;
+    r->until = UINT64_MAX;
+    // Row 0 is for the frames that have none of their own.
+    if (replay_reserve_frames(r, FIRST_FRAMES) && table_init(&r->rows, sizeof(struct row)) &&
+        table_init(&r->forks, sizeof(struct span_sum)) &&
+        table_init(&r->arrivals, sizeof(struct span_sum)) &&
+        table_init(&r->holds, sizeof(struct hold)) &&
+        table_add(&r->rows, row_key(KIND_NONE, SITE_NONE)) == 0)
+        return r;
+    replay_free(r);
+    return NULL;
+}
+
+void replay_free(struct replay *r)
+{
+    if (!r)
+        return;
+    table_free(&r->rows);
+    table_free(&r->forks);
+    table_free(&r->arrivals);
+    table_free(&r->holds);
+    free(r->frames);
+    free(r);
+}
+
+static void close_top(struct replay *r)
+{
+    if (ends_with_region(r))
+        end_worker(r);
+    else if (r->top->family == FAMILY_MEMBER)
+        end_primary(r);
+    else if (r->top->family == FAMILY_FORK)
+        leave_fork(r);
+    else if (r->top->family == FAMILY_TASK)
+        complete_task(r);
+    else if (r->top->family == FAMILY_BARRIER)
+        leave_barrier(r);
+    else
+        leave(r);
+}
+
+static void spend_in_tool(struct replay *r, uint64_t time, uint64_t duration)
+{
+    advance(r, time);
+    uint32_t row = tally(r, KIND_TOOL, SITE_NONE);
+    DRAW(r, enter, r->is.now, row);
+    advance_as(r, duration < r->until - time ? time + duration : r->until, ACTIVITY_TOOL);
+    DRAW(r, leave, r->is.now, row, false);
+}
+
+static void end_thread(struct replay *r, uint64_t time)
+{
+    unwind_to(r, 0);
+    advance(r, time);
+    r->is.end = r->is.now;
+}
+
+// Records that are the tool's notes, not the runtime's events.
+HOT void decode_note(struct replay *r, const word *at, uint64_t time)
+{
+    r->is.events--;
+    switch (record_type(at)) {
+    case RECORD_TOOL:
+        spend_in_tool(r, time, record_wide(at));
+        break;
+    case RECORD_TASK_CURRENT:
+        note_current_task(r, record_wide(at));
+        break;
+    case RECORD_TASK_REOPEN:
+        reopen_taskgroup(r, record_site(at));
+        break;
+    default:
+        r->is.whole_duration = record_wide(at);
+        r->is.whole_duration_at = r->is.events + 1;
+    }
+}
+
+HOT void decode(struct replay *r, const word *at, uint64_t time)
+{
+    unsigned arg = record_arg(at);
+    r->is.events++;
+    switch (record_type(at)) {
+    case RECORD_TOOL:
+    case RECORD_TASK_CURRENT:
+    case RECORD_TASK_REOPEN:
+    case RECORD_TASK_DURATION:
+        decode_note(r, at, time);
+        break;
+    case RECORD_THREAD_BEGIN:
+        begin_thread(r, time, arg);
+        break;
+    case RECORD_THREAD_END:
+        end_thread(r, time);
+        break;
+    case RECORD_FORK:
+        begin_fork(r, time, arg, record_wide(at), at[3]);
+        break;
+    case RECORD_JOIN:
+        end_fork(r, time);
+        break;
+    case RECORD_PRIMARY_BEGIN:
+        begin_primary(r, time, at[1]);
+        break;
+    case RECORD_WORKER_BEGIN:
+        begin_worker(r, time, arg, record_wide(at), at[3]);
+        break;
+    case RECORD_IMPLICIT_END:
+        end_implicit_task(r, time, arg);
+        break;
+    case RECORD_WORK_BEGIN:
+        begin_work(r, time, arg, record_site(at), record_wide(at) >> 16);
+        break;
+    case RECORD_WORK_END:
+        end_plainly(r, time, FAMILY_WORK);
+        break;
+    case RECORD_MASKED_BEGIN:
+        begin_plainly(r, time, KIND_MASKED, FAMILY_MASKED, record_site(at));
+        break;
+    case RECORD_MASKED_END:
+        end_plainly(r, time, FAMILY_MASKED);
+        break;
+    case RECORD_SYNC_BEGIN:
+        begin_sync(r, time, arg, record_site(at));
+        break;
+    case RECORD_SYNC_END:
+        end_sync(r, time, arg);
+        break;
+    case RECORD_WAIT_BEGIN:
+        begin_wait(r, time, arg, record_site(at));
+        break;
+    case RECORD_WAIT_END:
+        end_wait(r, time, arg);
+        break;
+    case RECORD_REDUCTION_BEGIN:
+        begin_plainly(r, time, KIND_REDUCTION, FAMILY_REDUCTION, record_site(at));
+        break;
+    case RECORD_REDUCTION_END:
+        end_plainly(r, time, FAMILY_REDUCTION);
+        break;
+    case RECORD_TASK_CREATE:
+        create_task(r, time, record_site(at), at[1] >> 16);
+        break;
+    case RECORD_TASK_SWITCH:
+        r->is.events -= (arg & SWITCH_IMPLIED) != 0;
+        switch_task(r, time, arg, record_wide(at));
+        break;
+    case RECORD_TASK_END:
+        end_task(r, time, arg);
+        break;
+    case RECORD_TASK_FULFIL:
+        tally(r, KIND_TASK_FULFILLED, id_site(record_wide(at)));
+        break;
+    case RECORD_DEPENDENCE:
+        note_dependence(r, arg);
+        break;
+    case RECORD_ACQUIRE:
+        request_lock(r, time, arg, record_site(at), record_wide(at) >> 16);
+        break;
+    case RECORD_ACQUIRED:
+        acquire_lock(r, time);
+        break;
+    case RECORD_RELEASED:
+        release_lock(r, time, arg, record_wide(at) >> 16);
+        break;
+    case RECORD_NEST_LOCK:
+        if (arg)
+            acquire_again(r);
+        break;
+    case RECORD_LOCK_DESTROY:
+        advance(r, time);
+        ask_about(r, ASK_DESTROY, record_wide(at) >> 16);
+        break;
+    case RECORD_DISPATCH:
+        note_chunk(r);
+        break;
+    case RECORD_FLUSH:
+        mark(r, time, KIND_FLUSH, site_or_enclosing(r, record_site(at)));
+        break;
+    case RECORD_CANCEL:
+        note_cancel(r, time, record_site(at), at[1] >> 16);
+        break;
+    case RECORD_ERROR:
+        mark(r, time, arg ? KIND_FATAL_ERROR : KIND_WARNING, site_or_enclosing(r, record_site(at)));
+        break;
+    default: // adds nothing to a profile or a timeline
+        break;
+    }
+}
+
+static __attribute__((noinline)) enum replay_status decode_all(struct replay *r, const word *at,
+                                                               const word *end)
+{
+    while (at < end) {
+        unsigned type = record_type(at);
+        size_t words = record_words(type);
+        if (RARELY(words - 1 >= (size_t)(end - at)))
+            return REPLAY_DAMAGED;
+        if (RARELY(type == RECORD_TIME)) {
+            r->is.window = record_wide(at);
+        } else {
+            uint64_t time = r->is.window + record_ticks(at);
+            if (RARELY(time > r->until))
+                return REPLAY_REACHED_LIMIT;
+            if (RARELY(r->is.begin == 0))
+                r->is.begin = r->is.now = time;
+            if (RARELY(r->is.late_barrier_end)) {
+                if (type != RECORD_IMPLICIT_END)
+                    settle_late_barrier(r);
+                r->is.late_barrier_end = 0;
+            }
+            decode(r, at, time);
+        }
+        at += words;
+    }
+    return REPLAY_FED;
+}
+
+enum replay_status replay_feed(struct replay *r, uint64_t position, const word *words, size_t count)
+{
+    if (position > r->is.position)
+        return REPLAY_DAMAGED;
+    uint64_t repeated = r->is.position - position;
+    if (repeated >= count)
+        return REPLAY_FED;
+    r->is.position = position + count;
+    if (setjmp(r->out_of_memory))
+        return REPLAY_OUT_OF_MEMORY;
+    return decode_all(r, words + repeated, words + count);
+}
+
+enum replay_status replay_feed_block(struct replay *r, const struct block *block)
+{
+    const block_position *position = block->data;
+    if (block->size < sizeof *position)
+        return REPLAY_DAMAGED;
+    return replay_feed(r, *position, (const word *)(position + 1),
+                       (block->size - sizeof *position) / sizeof(word));
+}
+
+enum replay_status replay_feed_ring(struct replay *r, const struct ring *ring)
+{
+    return replay_feed(r, ring->tail, ring->words, ring_used(ring));
+}
+
+bool replay_awaits_lock(const struct replay *r, enum kind *kind)
+{
+    *kind = kind_of_mutex(r->is.request.type);
+    return r->is.request.at && r->is.request.at == r->is.events && !is_try(r->is.request.type);
+}
+
+// A worker in its closing barrier may be idle after a region that ended in good order.
+static void mark_unfinished(struct replay *r, uint64_t end)
+{
+    if (!ends_with_region(r) || r->top[r->top->kind == KIND_BARRIER_CLOSING ? -1 : 0].until >= end)
+        for (struct frame *frame = r->top; frame > r->frames; frame--)
+            frame->flags |= FRAME_UNFINISHED;
+}
+
+static void close_whole_thread(struct replay *r, uint64_t end)
+{
+    enum kind kind;
+    if (replay_awaits_lock(r, &kind))
+        wait_for_lock(r, end);
+    mark_unfinished(r, end);
+    while (depth(r) > 0) {
+        if (!ends_with_region(r))
+            advance(r, end);
+        close_top(r);
+    }
+    if (r->is.begin && !r->is.end)
+        advance(r, end);
+}
+
+static void close_truncated_thread(struct replay *r, uint64_t end)
+{
+    mark_unfinished(r, end);
+    // Its workers' records may go on, and a region must outlast them. No clock counts tool time.
+    uint64_t tool = r->is.spent[ACTIVITY_TOOL];
+    while (depth(r) > 0) {
+        if (r->top->family == FAMILY_MEMBER && !ends_with_region(r))
+            advance_as(r, end, ACTIVITY_TOOL);
+        close_top(r);
+    }
+    r->is.spent[ACTIVITY_IDLE] += r->is.spent[ACTIVITY_TOOL] - tool;
+    r->is.spent[ACTIVITY_TOOL] = tool;
+}
+
+void replay_finish(struct replay *r, uint64_t end, bool is_whole)
+{
+    if (setjmp(r->out_of_memory))
+        return;
+    if (is_whole)
+        close_whole_thread(r, end);
+    else
+        close_truncated_thread(r, end);
+    // Locks that are still held.
+    if (r->is.newest_hold.lock)
+        book_hold(r, &r->is.newest_hold);
+    for (uint32_t i = 0; i < r->holds.count; i++)
+        book_hold(r, table_at(&r->holds, i));
+    if (!r->is.end)
+        r->is.end = r->is.now;
+}

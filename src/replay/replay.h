@@ -1,0 +1,198 @@
+// The one decoder: pairs a thread's records into intervals, repairs what the runtime reported late,
+// twice or never, and folds the intervals into rows. All times are ticks.
+//
+// A saved fold holds the structures down to struct progress, so they are part of the format.
+#pragma once
+
+#include "record/ring.h"
+#include "replay/hooks.h"
+#include "replay/kinds.h"
+#include "replay/table.h"
+
+#include <setjmp.h>
+
+enum activity {
+    ACTIVITY_IDLE,
+    ACTIVITY_USEFUL,
+    ACTIVITY_RUNTIME, // forking, waking up, joining
+    ACTIVITY_WAIT,    // for other threads or tasks
+    ACTIVITY_LOCK,
+    ACTIVITY_TOOL,
+    ACTIVITY_COUNT,
+};
+
+enum repair {
+    REPAIR_MISSING_END,
+    REPAIR_MISSING_BEGIN,
+    REPAIR_SILENT_SUSPENSION, // an untied task left the thread without an event
+    REPAIR_UNKNOWN_VALUE,
+    REPAIR_UNANNOUNCED_THREAD,
+    REPAIR_COUNT,
+};
+
+// Everything of one kind at one site.
+struct row {
+    uint64_t key;
+    uint64_t count, time, wait;
+    uint64_t min, max;
+    union {
+        struct {
+            uint64_t iterations, chunks;
+        };
+        uint64_t largest_team;
+        struct stretch stretches; // summed over those that ended here
+    };
+};
+
+static inline uint64_t row_key(enum kind kind, unsigned site)
+{
+    return (uint64_t)kind << 16 | site;
+}
+
+static inline enum kind row_kind(uint64_t key)
+{
+    return (enum kind)(key >> 16);
+}
+
+static inline unsigned row_site(uint64_t key)
+{
+    return (uint16_t)key;
+}
+
+// A worker learns of a region's end only at its next one. Where no reply tells it, the worker sums
+// when it began and when it was last busy, the primary sums when it forked and ended, and the
+// analysis subtracts.
+struct span_sum {
+    uint64_t key;
+    uint64_t count, begins, ends;
+};
+
+union span_key {
+    uint64_t whole;
+    struct {
+        uint16_t site;
+        uint16_t number; // the primary's team size, or the worker's index
+        uint32_t primary : 24;
+        uint32_t league : 1;
+        uint32_t in_barrier : 1;
+    };
+};
+
+struct hold {
+    uint64_t lock;
+    uint64_t requested, acquired; // less the tool's time
+    uint64_t row;
+};
+
+// What an end record can close.
+enum family {
+    FAMILY_ROOT,
+    FAMILY_FORK,
+    FAMILY_MEMBER,
+    FAMILY_TASK,
+    FAMILY_WORK,
+    FAMILY_MASKED,
+    FAMILY_REDUCTION,
+    FAMILY_BARRIER,
+    FAMILY_TASKWAIT,
+    FAMILY_TASKGROUP,
+    FAMILY_MUTEX,
+    FAMILY_COUNT,
+};
+
+enum frame_flag {
+    FRAME_HIDDEN = 1,       // a fork or member that no result shows
+    FRAME_WORKER = 2,       // a member other than the primary
+    FRAME_STARTED = 4,      // a fork whose primary has begun
+    FRAME_FROM_WAIT = 8,    // opened by the wait callback, for want of the sync region's
+    FRAME_RESUMED = 16,     // began on another occasion
+    FRAME_SPLITTER = 32,    // a task that only splits a taskloop
+    FRAME_PLAIN = 64,       // a task that the timeline shows as an ordinary region
+    FRAME_UNFINISHED = 128, // still open when the records ended
+};
+
+// An open interval.
+struct frame {
+    uint64_t begin, waited; // the task's clocks at its begin
+    uint64_t id;            // region, task or lock
+    union {
+        struct stretch outer_stretch; // forks and workers
+        struct {
+            uint64_t time, wait;
+        } outer_hidden; // tasks
+    };
+    uint64_t since, until; // forks and members, in real time
+    uint64_t shown_task;   // tasks and members: the timeline's current task
+    uint32_t row;
+    uint32_t outer_task, outer_team; // frame indices
+    uint32_t team;
+    uint16_t index, team_size;
+    uint8_t kind, family, activity, flags;
+};
+
+struct progress {
+    uint64_t position;     // words decoded
+    uint64_t timeline_end; // of a saved fold: the thread's events file is whole up to this time
+    uint64_t cut_cause;    // an errno, or 0 for the size limit
+    uint64_t events;
+    uint64_t window, now;
+    uint64_t begin, end; // of the thread
+    uint64_t spent[ACTIVITY_COUNT];
+    uint64_t repairs[REPAIR_COUNT];
+    // What other tasks took while the current one was suspended.
+    uint64_t hidden_time, hidden_wait;
+    struct stretch stretch_start;
+    uint64_t late_barrier_end;
+    uint64_t whole_duration, whole_duration_at;
+    uint64_t resumed_at;
+    struct {
+        uint64_t at; // all three `at` are values of `events`
+        uint64_t lock;
+        uint32_t site, type;
+    } request;
+    struct hold newest_hold;
+    uint32_t task, team; // frame indices
+    uint32_t task_serial;
+    uint8_t thread_type, is_main, is_helper, joined_a_team;
+};
+
+struct replay {
+    struct progress is;
+    struct frame *frames, *top, *frames_end;
+    struct table rows, forks, arrivals, holds;
+    uint32_t thread;
+    uint64_t until; // later records are left alone
+    struct hooks hooks;
+    jmp_buf out_of_memory;
+};
+
+enum replay_status {
+    REPLAY_FED,
+    REPLAY_REACHED_LIMIT,
+    REPLAY_DAMAGED,
+    REPLAY_OUT_OF_MEMORY,
+};
+
+// NULL if memory runs out.
+struct replay *replay_new(uint32_t thread);
+void replay_free(struct replay *replay);
+bool replay_reserve_frames(struct replay *replay, size_t count);
+
+// Decodes whole records that start at `position`, less those that it has had before. After any
+// other status than REPLAY_FED, feed no more.
+enum replay_status replay_feed(struct replay *replay, uint64_t position, const word *words,
+                               size_t count);
+enum replay_status replay_feed_block(struct replay *replay, const struct block *block);
+enum replay_status replay_feed_ring(struct replay *replay, const struct ring *ring);
+
+// Closes what is still open, at `end`. If the thread's last records are missing, the time since
+// the last one that is there goes into no figure.
+void replay_finish(struct replay *replay, uint64_t end, bool is_whole);
+
+// Whether the thread's last event was the start of a wait for a lock.
+bool replay_awaits_lock(const struct replay *replay, enum kind *kind);
+
+static inline struct row *replay_row(const struct replay *replay, uint32_t index)
+{
+    return (struct row *)(void *)replay->rows.entries + index;
+}

@@ -1,0 +1,184 @@
+// Replay of explicit tasks. On one thread they nest like calls; only an untied one leaves the stack
+// before it ends.
+#pragma once
+
+#include "replay/frames.h"
+
+// A target task runs in the helpers' team, where a timeline can't name it.
+HOT bool is_drawn_as_task(const struct replay *r, uint64_t task)
+{
+    return !(task & ID_TARGET) && !r->hooks.hide_tasks;
+}
+
+static inline void tally_task_flags(struct replay *r, unsigned site, unsigned flags)
+{
+    struct frame *creator = current_task(r);
+    if (flags & TASK_FROM_SPLITTER && creator->family == FAMILY_TASK &&
+        !(creator->flags & FRAME_SPLITTER)) {
+        creator->flags |= FRAME_SPLITTER;
+        untally(r, KIND_TASK_CREATE, id_site(creator->id));
+        untally(r, KIND_TASK, id_site(creator->id));
+    }
+    for (flags &= TASK_FROM_SPLITTER - 1; flags; flags &= flags - 1)
+        tally(r, (enum kind)(KIND_TASK_UNDEFERRED + __builtin_ctz(flags)), site);
+}
+
+HOT void create_task(struct replay *r, uint64_t time, unsigned site, unsigned flags)
+{
+    advance(r, time);
+    close_idle_fork(r);
+    uint32_t row = tally(r, KIND_TASK_CREATE, site);
+    if (flags)
+        tally_task_flags(r, site, flags);
+    r->is.task_serial = serial_after(r->is.task_serial);
+    uint64_t task = id_of_task(site, r->thread, r->is.task_serial, flags);
+    ask_about(r, ASK_TASK_CREATE, task);
+    DRAW(r, enter, r->is.now, row);
+    if (is_drawn_as_task(r, task))
+        DRAW(r, task_create, r->is.now, current_team(r)->team, task);
+    DRAW(r, leave, r->is.now, row, false);
+}
+
+// A resumed task's own region is still open in the timeline, unless it is drawn as a plain one.
+HOT struct frame *push_in_task(struct replay *r, enum kind kind, enum family family, unsigned site,
+                               unsigned flags)
+{
+    uint32_t row = flags & FRAME_RESUMED ? row_for(r, kind, site) : tally(r, kind, site);
+    if (flags != FRAME_RESUMED || family != FAMILY_TASK)
+        DRAW(r, enter, r->is.now, row);
+    struct frame *frame = push(r, kind, family, row, ACTIVITY_USEFUL);
+    frame->flags = (uint8_t)flags;
+    return frame;
+}
+
+HOT void start_task(struct replay *r, uint64_t task, bool resumed)
+{
+    close_idle_fork(r);
+    bool drawn = is_drawn_as_task(r, task);
+    uint64_t shown_task = drawn ? task : current_task(r)->shown_task;
+    ask_about(r, resumed ? ASK_TASK_RESUME : ASK_TASK_START, task);
+    if (RARELY(resumed))
+        r->is.resumed_at = r->is.events;
+    if (drawn)
+        DRAW(r, task_switch, r->is.now, current_team(r)->team, task);
+    struct frame *frame = push_in_task(r, KIND_TASK, FAMILY_TASK, id_site(task),
+                                       (resumed ? FRAME_RESUMED : 0U) | (drawn ? 0U : FRAME_PLAIN));
+    frame->id = task;
+    frame->shown_task = shown_task;
+    frame->outer_task = r->is.task;
+    frame->outer_hidden.time = r->is.hidden_time;
+    frame->outer_hidden.wait = r->is.hidden_wait;
+    r->is.task = depth(r);
+}
+
+static inline void reopen_taskgroup(struct replay *r, unsigned site)
+{
+    if (r->is.resumed_at == r->is.events && current_task(r)->flags & FRAME_RESUMED)
+        push_in_task(r, KIND_TASKGROUP, FAMILY_TASKGROUP, site, current_task(r)->flags);
+}
+
+// After `task` was popped: an explicit task beneath it was suspended all the while, whereas an
+// implicit one includes the tasks that ran inside it.
+HOT void return_from_task(struct replay *r, const struct frame *task)
+{
+    r->is.hidden_time = task->outer_hidden.time;
+    r->is.hidden_wait = task->outer_hidden.wait;
+    uint64_t time = task_clock(r) - task->begin, wait = wait_clock(r) - task->waited;
+    r->is.task = task->outer_task;
+    if (current_task(r)->family == FAMILY_TASK) {
+        r->is.hidden_time += time;
+        r->is.hidden_wait += wait;
+    } else if (r->top->activity == ACTIVITY_WAIT) {
+        r->top->waited += wait; // a barrier's wait is its own alone
+    }
+    if (!(task->flags & FRAME_PLAIN))
+        DRAW(r, task_switch, r->is.now, current_team(r)->team, current_task(r)->shown_task);
+}
+
+HOT void complete_task(struct replay *r)
+{
+    const struct frame *task = r->top;
+    ask_about(r, ASK_TASK_END, task->id);
+    leave(r);
+    if (!(task->flags & FRAME_PLAIN))
+        DRAW(r, task_complete, r->is.now, current_team(r)->team, task->id);
+    return_from_task(r, task);
+}
+
+static void suspend_task(struct replay *r)
+{
+    // Only taskgroups stay open across a suspension.
+    uint32_t kept = r->is.task;
+    while (kept < depth(r) && r->frames[kept + 1].family == FAMILY_TASKGROUP)
+        kept++;
+    unwind_to(r, kept);
+
+    const struct frame *task = current_task(r);
+    bool resumed = ask_about(r, ASK_TASK_SUSPEND, task->id).resumed;
+    while (r->top >= task) {
+        if (!resumed || task->flags & FRAME_PLAIN || r->top != task)
+            DRAW(r, leave, r->is.now, r->top->row, !resumed);
+        pop(r);
+    }
+    return_from_task(r, task);
+}
+
+HOT uint64_t task_beneath(const struct replay *r, const struct frame *task)
+{
+    const struct frame *outer = &r->frames[task->outer_task];
+    return outer->family == FAMILY_TASK ? outer->id : 0;
+}
+
+HOT bool runs_untied_task(const struct replay *r)
+{
+    return current_task(r)->family == FAMILY_TASK && current_task(r)->id & ID_UNTIED;
+}
+
+// An untied task's last part can end without an event, when the thread that queued that part has
+// not yet returned from doing so and reports the completion. The part was short, then, and ends
+// with its last event, so that it never outlasts the completion.
+static inline void suspend_silently(struct replay *r)
+{
+    r->is.repairs[REPAIR_SILENT_SUSPENSION]++;
+    suspend_task(r);
+}
+
+static inline void note_current_task(struct replay *r, uint64_t task)
+{
+    if (runs_untied_task(r) && task_beneath(r, current_task(r)) == task)
+        suspend_silently(r);
+}
+
+HOT void switch_task(struct replay *r, uint64_t time, unsigned flags, uint64_t next)
+{
+    advance(r, time);
+    const struct frame *task = current_task(r);
+    if (task->family == FAMILY_TASK) {
+        if (RARELY(flags & SWITCH_YIELD))
+            tally(r, KIND_TASK_YIELDS, id_site(task->id));
+        if (RARELY(flags & SWITCH_AWAY || next == task_beneath(r, task))) {
+            suspend_task(r);
+            return;
+        }
+        if (RARELY(next == task->id))
+            return;
+    }
+    if (RARELY(next == 0))
+        r->is.repairs[REPAIR_MISSING_BEGIN]++;
+    else
+        start_task(r, next, flags & SWITCH_RESUME);
+}
+
+HOT void end_task(struct replay *r, uint64_t time, unsigned outcome)
+{
+    if (RARELY(current_task(r)->family != FAMILY_TASK)) {
+        r->is.repairs[REPAIR_MISSING_BEGIN]++;
+        return;
+    }
+    advance(r, time);
+    unwind_to(r, r->is.task);
+    if (RARELY(outcome != TASK_COMPLETED))
+        tally(r, outcome == TASK_CANCELLED ? KIND_TASK_CANCELLED : KIND_TASK_DETACHED,
+              id_site(r->top->id));
+    complete_task(r);
+}

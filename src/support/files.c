@@ -1,0 +1,22 @@
+#include "support/files.h"
+
+#include <ftw.h>
+#include <stdio.h>
+
+bool file_replace(const char *path, const void *bytes, size_t size, GError **error)
+{
+    return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT, 0666,
+                                    error);
+}
+
+static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *walk)
+{
+    (void)file, (void)type, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void remove_tree(const char *path)
+{
+    nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}

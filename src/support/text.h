@@ -1,0 +1,20 @@
+// Text for people: figures with their units, and names that can't act on a terminal.
+#pragma once
+
+#include <stdint.h>
+
+struct figure {
+    char text[32];
+};
+
+struct figure format_count(uint64_t count); // 1,234,567
+struct figure format_duration(uint64_t ns); // 12.4 s, 310 ms
+struct figure format_percent(double share); // 61 %
+
+// Valid UTF-8 without control characters. The caller frees it.
+char *text_for_terminal(const char *text);
+// In terminal columns.
+int text_width(const char *text);
+
+// "ompscope: " and one line on stderr.
+__attribute__((format(printf, 1, 2))) void print_error(const char *format, ...);

@@ -1,0 +1,30 @@
+subdir('validator')
+
+# The distribution's Python has the packages, even where another comes first on the PATH.
+python = find_program('/usr/bin/python3', 'python3', required: false)
+suites = run_command(
+  'find',
+  meson.current_source_dir(),
+  '-maxdepth', '1',
+  '-name', 'test_*.py',
+  '-printf', '%f\\n',
+  check: true,
+).stdout().split()
+
+foreach suite : suites
+  name = suite.substring(5, -3)
+  test(
+    name,
+    python.found() ? python : find_program('false'),
+    args: [
+      '-m', 'pytest', '-q', '-p', 'no:cacheprovider',
+      '--junitxml=' + meson.current_build_dir() / name + '.xml',
+      meson.current_source_dir() / suite,
+    ],
+    env: {'TEST_BUILD_DIR': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'},
+    depends: [tool, command, validator],
+    # The tests compare measured times with known ones, so each needs the cores to itself.
+    is_parallel: false,
+    timeout: 900,
+  )
+endforeach

@@ -1,0 +1,8 @@
+writer_sources = files(
+  'page.c',
+  'profile_json.c',
+  'summary.c',
+  'otf2/archive.c',
+  'otf2/definitions.c',
+  'otf2/events.c',
+)

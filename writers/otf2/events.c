@@ -1,0 +1,174 @@
+// Writes one thread's events.
+#include "otf2/archive.h"
+
+enum {
+    PROGRAM_REGION = 0,
+};
+
+struct pen {
+    const struct trace *trace;
+    OTF2_EvtWriter *writer;
+    struct timebase timebase;
+    uint64_t start, end;
+    uint32_t thread; // index
+    uint32_t number;
+    bool draws_teams;
+    uint32_t ranked_team, rank; // the thread's rank, in the team last asked about
+};
+
+static OTF2_TimeStamp stamp(const struct pen *pen, uint64_t ticks)
+{
+    return MIN(pen->end, pen->start + moment_ns(&pen->timebase, ticks));
+}
+
+// After a failure each further event would try to flush again.
+#define WRITE(event, pen, attributes, ticks, ...)                                                  \
+    do {                                                                                           \
+        if (!archive_has_failed())                                                                 \
+            OTF2_EvtWriter_##event((pen)->writer, attributes, stamp(pen, ticks), __VA_ARGS__);     \
+    } while (0)
+
+static void enter(void *self, uint64_t time, uint32_t row)
+{
+    WRITE(Enter, (struct pen *)self, NULL, time, row);
+}
+
+static void leave(void *self, uint64_t time, uint32_t row, bool unfinished)
+{
+    OTF2_AttributeList *attributes = unfinished ? OTF2_AttributeList_New() : NULL;
+    if (unfinished)
+        OTF2_AttributeList_AddUint8(attributes, ATTRIBUTE_UNFINISHED, 1);
+    WRITE(Leave, (struct pen *)self, attributes, time, row);
+    if (unfinished)
+        OTF2_AttributeList_Delete(attributes);
+}
+
+static void fork_team(void *self, uint64_t time, uint32_t requested)
+{
+    struct pen *pen = self;
+    if (pen->draws_teams)
+        WRITE(ThreadFork, pen, NULL, time, OTF2_PARADIGM_OPENMP, requested);
+}
+
+static void join_team(void *self, uint64_t time)
+{
+    struct pen *pen = self;
+    if (pen->draws_teams)
+        WRITE(ThreadJoin, pen, NULL, time, OTF2_PARADIGM_OPENMP);
+}
+
+static void begin_team(void *self, uint64_t time, uint32_t team)
+{
+    struct pen *pen = self;
+    if (pen->draws_teams && team)
+        WRITE(ThreadTeamBegin, pen, NULL, time, team - 1);
+}
+
+static void end_team(void *self, uint64_t time, uint32_t team)
+{
+    struct pen *pen = self;
+    if (pen->draws_teams && team)
+        WRITE(ThreadTeamEnd, pen, NULL, time, team - 1);
+}
+
+static uint32_t rank_in(const struct run *run, uint32_t team_id, uint32_t number)
+{
+    const struct team *team = run->join->teams->pdata[team_id - 1];
+    uint32_t rank = 0;
+    while (rank + 1 < team->size && run->recording->threads[team->threads[rank]].number != number)
+        rank++;
+    return rank;
+}
+
+struct task_name {
+    OTF2_CommRef team;
+    uint32_t creator, generation;
+};
+
+static struct task_name name_task(struct pen *pen, uint32_t team, uint64_t task)
+{
+    const struct run *run = pen->trace->run;
+    if (!team)
+        team = run->join->threads[pen->thread].solo_team;
+    if (task && id_thread(task) != pen->number)
+        return (struct task_name){team - 1, rank_in(run, team, id_thread(task)), id_serial(task)};
+    if (team != pen->ranked_team) {
+        pen->ranked_team = team;
+        pen->rank = rank_in(run, team, pen->number);
+    }
+    return (struct task_name){team - 1, pen->rank, id_serial(task)};
+}
+
+static void create_task(void *self, uint64_t time, uint32_t team, uint64_t task)
+{
+    struct task_name name = name_task(self, team, task);
+    WRITE(ThreadTaskCreate, (struct pen *)self, NULL, time, name.team, name.creator,
+          name.generation);
+}
+
+static void switch_task(void *self, uint64_t time, uint32_t team, uint64_t task)
+{
+    struct task_name name = name_task(self, team, task);
+    WRITE(ThreadTaskSwitch, (struct pen *)self, NULL, time, name.team, name.creator,
+          name.generation);
+}
+
+static void complete_task(void *self, uint64_t time, uint32_t team, uint64_t task)
+{
+    struct task_name name = name_task(self, team, task);
+    WRITE(ThreadTaskComplete, (struct pen *)self, NULL, time, name.team, name.creator,
+          name.generation);
+}
+
+static void acquire(void *self, uint64_t time, uint32_t lock, uint32_t order)
+{
+    WRITE(ThreadAcquireLock, (struct pen *)self, NULL, time, OTF2_PARADIGM_OPENMP, lock - 1, order);
+}
+
+static void release(void *self, uint64_t time, uint32_t lock, uint32_t order)
+{
+    WRITE(ThreadReleaseLock, (struct pen *)self, NULL, time, OTF2_PARADIGM_OPENMP, lock - 1, order);
+}
+
+static void *begin_thread(void *self, size_t index)
+{
+    const struct trace *trace = self;
+    const struct run *run = trace->run;
+    struct pen pen = {.trace = trace,
+                      .writer = OTF2_Archive_GetEvtWriter(trace->archive, location_id(run, index)),
+                      .timebase = run->timebase,
+                      .start = trace->start,
+                      .end = trace->end,
+                      .thread = (uint32_t)index,
+                      .number = run->recording->threads[index].number,
+                      .draws_teams = !run->join->teams_conflict};
+    if (run->join->threads[index].is_main)
+        OTF2_EvtWriter_Enter(pen.writer, NULL, trace->start, PROGRAM_REGION);
+    return g_memdup2(&pen, sizeof pen);
+}
+
+static void end_thread(void *drawn, const struct replay *replay)
+{
+    g_autofree struct pen *pen = drawn;
+    const struct trace *trace = pen->trace;
+    if (trace->run->join->threads[pen->thread].is_main)
+        leave(pen, UINT64_MAX, PROGRAM_REGION, false);
+    if (archive_has_failed())
+        return;
+    struct location *location = &trace->locations[pen->thread];
+    location->row_count = replay->rows.count;
+    location->row_keys = g_new(uint64_t, location->row_count);
+    for (uint32_t i = 0; i < location->row_count; i++)
+        location->row_keys[i] = replay_row(replay, i)->key;
+    OTF2_EvtWriter_GetNumberOfEvents(pen->writer, &location->events);
+    OTF2_Archive_CloseEvtWriter(trace->archive, pen->writer);
+}
+
+struct canvas events_canvas(struct trace *trace)
+{
+    static const struct timeline timeline = {
+        enter,       leave,       fork_team,     join_team, begin_team, end_team,
+        create_task, switch_task, complete_task, acquire,   release,
+    };
+    return (struct canvas){&timeline, trace, begin_thread, end_thread};
+}

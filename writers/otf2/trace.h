@@ -1,0 +1,13 @@
+// traces.otf2, with the conventions that Vampir expects of an OpenMP trace.
+#pragma once
+
+#include "analysis/profile.h"
+
+struct trace;
+
+// Starts an archive in a temporary folder. Any failure shows in trace_finish().
+struct trace *trace_begin(const struct run *run);
+// NULL if the archive could not be started.
+const struct canvas *trace_canvas(const struct trace *trace);
+// Defines what the events refer to, moves the archive into place, and frees `trace`.
+bool trace_finish(struct trace *trace, const struct profile *profile, GError **error);

@@ -1,0 +1,118 @@
+#include "page.h"
+
+#include "support/text.h"
+
+enum {
+    PAGE_WIDTH = 100,
+    COLUMN_GAP = 2,
+};
+
+struct page page_new(bool in_colour)
+{
+    return (struct page){.text = g_string_new(""), .in_colour = in_colour};
+}
+
+char *page_finish(struct page *page)
+{
+    return g_string_free(page->text, false);
+}
+
+void page_add(struct page *page, enum style style, const char *format, ...)
+{
+    static const char *const codes[] = {[STYLE_HEADING] = "1",
+                                        [STYLE_FAINT] = "2",
+                                        [STYLE_GOOD] = "1;32",
+                                        [STYLE_WARNING] = "33",
+                                        [STYLE_BAD] = "1;31"};
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *safe = text_for_terminal(text);
+    if (page->in_colour && style != STYLE_PLAIN)
+        g_string_append_printf(page->text, "\033[%sm%s\033[0m", codes[style], safe);
+    else
+        g_string_append(page->text, safe);
+}
+
+void page_end_line(struct page *page)
+{
+    g_string_append_c(page->text, '\n');
+    page->lines++;
+}
+
+void page_add_paragraph(struct page *page, enum style style, const char *indent, const char *text)
+{
+    g_autofree char *safe = text_for_terminal(text);
+    g_auto(GStrv) words = g_strsplit(safe, " ", -1);
+    g_autoptr(GString) line = g_string_new(indent);
+    for (char **word = words; *word; word++) {
+        g_string_append(line, *word);
+        if (word[1] && text_width(line->str) + text_width(word[1]) < PAGE_WIDTH) {
+            g_string_append_c(line, ' ');
+        } else {
+            page_add(page, style, "%s", line->str);
+            page_end_line(page);
+            g_string_assign(line, indent);
+        }
+    }
+}
+
+char *page_shorten(const char *text, int width)
+{
+    g_autofree char *safe = text_for_terminal(text);
+    const char *kept = safe;
+    if (text_width(safe) <= width)
+        return g_steal_pointer(&safe);
+    for (glong excess = g_utf8_strlen(safe, -1) - width; excess > 0 || text_width(kept) >= width;
+         excess--)
+        kept = g_utf8_next_char(kept);
+    return g_strconcat("…", kept, NULL);
+}
+
+struct grid {
+    const char *alignments;
+    guint columns;
+    GPtrArray *cells;
+    int *widths;
+};
+
+struct grid *grid_new(const char *alignments)
+{
+    struct grid grid = {.alignments = alignments,
+                        .columns = (guint)strlen(alignments),
+                        .cells = g_ptr_array_new_with_free_func(g_free),
+                        .widths = g_new0(int, strlen(alignments))};
+    return g_memdup2(&grid, sizeof grid);
+}
+
+void grid_add_row(struct grid *grid, ...)
+{
+    va_list cells;
+    va_start(cells, grid);
+    for (guint column = 0; column < grid->columns; column++) {
+        char *cell = text_for_terminal(va_arg(cells, const char *));
+        grid->widths[column] = MAX(grid->widths[column], text_width(cell));
+        g_ptr_array_add(grid->cells, cell);
+    }
+    va_end(cells);
+}
+
+void page_add_grid(struct page *page, struct grid *grid)
+{
+    for (guint first = 0; first < grid->cells->len; first += grid->columns) {
+        g_autoptr(GString) line = g_string_new("");
+        for (guint column = 0; column < grid->columns; column++) {
+            const char *cell = grid->cells->pdata[first + column];
+            int padding = grid->widths[column] - text_width(cell);
+            int before = grid->alignments[column] == 'r' ? padding : 0;
+            g_string_append_printf(line, "%*s%s%*s", before, "", cell,
+                                   padding - before + COLUMN_GAP, "");
+        }
+        page_add(page, first == 0 ? STYLE_HEADING : STYLE_PLAIN, "%s", g_strchomp(line->str));
+        page_end_line(page);
+    }
+    g_ptr_array_unref(grid->cells);
+    g_free(grid->widths);
+    g_free(grid);
+}

@@ -1,0 +1,249 @@
+#include "summary.h"
+
+#include "page.h"
+#include "support/text.h"
+
+enum {
+    MOST_CONSTRUCTS = 12,
+    FEWEST_CONSTRUCTS = 4,
+    MOST_WHEREABOUTS = 6,
+    MOST_BARS = 16,
+    SCREEN_LINES = 24,
+};
+
+static char *label_at(const struct profile *profile, unsigned site)
+{
+    return place_label(lines_at(profile->lines, site));
+}
+
+static void write_headline(struct page *page, const struct profile *profile)
+{
+    const struct efficiency *efficiency = &profile->efficiency;
+    g_autofree char *program = page_shorten(profile->recording->info.program, 40);
+    page_add(page, STYLE_PLAIN, "ompscope: %s ran %s on %u thread%s, ", program,
+             format_duration(profile->wall_ns).text, efficiency->most_at_once,
+             efficiency->most_at_once == 1 ? "" : "s");
+    page_add(page,
+             efficiency->parallel >= 0.8   ? STYLE_GOOD
+             : efficiency->parallel >= 0.5 ? STYLE_WARNING
+                                           : STYLE_BAD,
+             "parallel efficiency %s", format_percent(efficiency->parallel).text);
+    page_end_line(page);
+    page_add(page, STYLE_PLAIN, "  serial code %s   imbalance %s   runtime and locks %s",
+             format_percent(efficiency->serial_loss).text,
+             format_percent(efficiency->imbalance_loss).text,
+             format_percent(efficiency->scheduling_loss).text);
+    page_end_line(page);
+}
+
+static char *describe_whereabouts(const struct profile *profile, const struct thread_run *thread)
+{
+    const struct whereabouts *where = &thread->at_end;
+    bool is_worker = thread->replay->is.thread_type == THREAD_WORKER;
+    g_autofree char *place = label_at(profile, where->site);
+    g_autofree char *lock_place = label_at(profile, where->lock_site);
+    GString *text = g_string_new("");
+    if (!kinds[where->kind].construct)
+        g_string_append(text, is_worker ? "idle" : "in serial code");
+    else if (where->kind == KIND_BARRIER_CLOSING && is_worker)
+        g_string_printf(text, "done with parallel at %s", place);
+    else
+        g_string_printf(text, "%s %s at %s", where->is_waiting ? "waiting in" : "in",
+                        kinds[where->kind].construct, place);
+    if (where->holds_lock)
+        g_string_append_printf(text, ", holding the lock from %s", lock_place);
+    const struct process_info *info = &profile->recording->info;
+    if (info->ending != ENDING_UNKNOWN && info->ending_thread == thread->number)
+        g_string_append(text, info->ending == ENDING_EXIT ? " (called exit)" : " (got the signal)");
+    return g_string_free(text, false);
+}
+
+// Threads that were in the same place.
+struct crowd {
+    char *where;
+    GString *threads;
+    unsigned count;
+    size_t first;
+};
+
+// The odd ones out explain a crash or a deadlock.
+static int smallest_first(const void *a, const void *b)
+{
+    const struct crowd *one = a, *other = b;
+    return one->count != other->count ? (int)one->count - (int)other->count
+                                      : (int)one->first - (int)other->first;
+}
+
+static GArray *gather_crowds(const struct profile *profile)
+{
+    enum {
+        MOST_NAMED = 3,
+    };
+    GArray *crowds = g_array_new(false, false, sizeof(struct crowd));
+    g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < profile->run->thread_count; i++) {
+        const struct thread_run *thread = &profile->run->threads[i];
+        if (thread->at_end.has_ended || thread->replay->is.is_helper || !thread->replay->is.events)
+            continue;
+        g_autofree char *where = describe_whereabouts(profile, thread);
+        guint number = GPOINTER_TO_UINT(g_hash_table_lookup(indices, where));
+        if (!number) {
+            struct crowd crowd = {g_steal_pointer(&where), g_string_new(""), 0, i};
+            g_array_append_val(crowds, crowd);
+            g_hash_table_insert(indices, crowd.where, GUINT_TO_POINTER(number = crowds->len));
+        }
+        struct crowd *crowd = &g_array_index(crowds, struct crowd, number - 1);
+        if (crowd->count++ < MOST_NAMED)
+            g_string_append_printf(crowd->threads, "%s%u", crowd->threads->len ? ", " : "",
+                                   thread->number);
+        else
+            g_string_printf(crowd->threads, "%u and %u more",
+                            profile->run->threads[crowd->first].number, crowd->count - 1);
+    }
+    g_array_sort(crowds, smallest_first);
+    return crowds;
+}
+
+static void write_ending(struct page *page, const struct profile *profile)
+{
+    g_autofree char *ending = profile_describe_ending(profile);
+    page_end_line(page);
+    page_add(page, STYLE_BAD, "The program %s.", ending);
+    page_end_line(page);
+    g_autoptr(GArray) crowds = gather_crowds(profile);
+    for (guint i = 0; i < crowds->len; i++) {
+        struct crowd *crowd = &g_array_index(crowds, struct crowd, i);
+        if (i < MOST_WHEREABOUTS)
+            page_add(page, STYLE_PLAIN, "  thread%s %s: %s", crowd->count > 1 ? "s" : "",
+                     crowd->threads->str, crowd->where);
+        else if (i == MOST_WHEREABOUTS)
+            page_add(page, STYLE_FAINT, "  and more in profile.json");
+        if (i <= MOST_WHEREABOUTS)
+            page_end_line(page);
+        g_free(crowd->where);
+        g_string_free(crowd->threads, true);
+    }
+}
+
+static uint64_t longest_share(const struct construct *construct)
+{
+    uint64_t longest = 0;
+    for (guint i = 0; i < construct->shares->len; i++)
+        longest = MAX(longest, g_array_index(construct->shares, struct thread_share, i).time_ns);
+    return longest;
+}
+
+static int longest_first(const void *a, const void *b)
+{
+    uint64_t one = longest_share(*(void *const *)a), other = longest_share(*(void *const *)b);
+    return (one < other) - (one > other);
+}
+
+// For each thread's number, which bar it counts towards, plus 1.
+struct bars {
+    uint8_t *of_thread;
+    unsigned count, threads[MOST_BARS];
+};
+
+static struct bars assign_bars(const struct profile *profile)
+{
+    const struct run *run = profile->run;
+    uint32_t counted = profile->efficiency.threads, seen = 0;
+    struct bars bars = {.of_thread = g_malloc0(
+                            run->thread_count ? run->threads[run->thread_count - 1].number + 1 : 1),
+                        .count = MIN(counted, MOST_BARS)};
+    for (size_t i = 0; i < run->thread_count; i++)
+        if (thread_time_of(run, i).is_counted) {
+            unsigned bar = seen++ * bars.count / counted;
+            bars.of_thread[run->threads[i].number] = (uint8_t)(bar + 1);
+            bars.threads[bar]++;
+        }
+    return bars;
+}
+
+static char *draw_work(const struct construct *construct, const struct bars *bars)
+{
+    static const char *const heights[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    double work[MOST_BARS] = {0}, most = 0;
+    for (guint i = 0; i < construct->shares->len; i++) {
+        const struct thread_share *share =
+            &g_array_index(construct->shares, struct thread_share, i);
+        unsigned bar = bars->of_thread[share->thread];
+        if (bar-- && share->time_ns > share->wait_ns) {
+            work[bar] += (double)(share->time_ns - share->wait_ns) / bars->threads[bar];
+            most = MAX(most, work[bar]);
+        }
+    }
+    GString *drawn = g_string_new("");
+    // What is all waiting has no work worth comparing.
+    for (unsigned bar = 0; most > 0.01 * (double)longest_share(construct) && bar < bars->count;
+         bar++)
+        g_string_append(drawn, heights[(int)(work[bar] / most * 7 + 0.5)]);
+    return g_string_free(drawn, false);
+}
+
+static void write_constructs(struct page *page, const struct profile *profile, guint most)
+{
+    enum {
+        WIDEST_PLACE = 32,
+    };
+    g_autoptr(GPtrArray) ranked = g_ptr_array_copy(profile->constructs, NULL, NULL);
+    g_ptr_array_set_free_func(ranked, NULL);
+    g_ptr_array_sort(ranked, longest_first);
+    struct bars bars = assign_bars(profile);
+    struct grid *grid = grid_new("llrrrl");
+    grid_add_row(grid, "Construct", "Where", "Count", "Time", "Waiting", "Per thread");
+    for (guint i = 0; i < MIN(ranked->len, most); i++) {
+        const struct construct *construct = ranked->pdata[i];
+        g_autofree char *kind = g_strconcat("  ", construct->kind, NULL);
+        g_autofree char *label = place_label(construct->place);
+        g_autofree char *place = page_shorten(label, WIDEST_PLACE);
+        g_autofree char *work = draw_work(construct, &bars);
+        double waiting =
+            construct->time_ns ? (double)construct->wait_ns / (double)construct->time_ns : 0;
+        grid_add_row(grid, kind, place, format_count(construct->count).text,
+                     format_duration(longest_share(construct)).text, format_percent(waiting).text,
+                     work);
+    }
+    page_end_line(page);
+    page_add_grid(page, grid);
+    if (ranked->len > most) {
+        page_add(page, STYLE_FAINT, "  and %s more", format_count(ranked->len - most).text);
+        page_end_line(page);
+    }
+    g_free(bars.of_thread);
+}
+
+static void write_results(struct page *page, const struct recording *recording, unsigned written)
+{
+    g_autofree char *here = g_get_current_dir();
+    const char *folder = recording->results;
+    if (g_str_has_prefix(folder, here) && folder[strlen(here)] == '/')
+        folder += strlen(here) + 1;
+    page_add(page, STYLE_PLAIN, "Results in %s", folder);
+    if (written & OUTPUT_OTF2)
+        page_add(page, STYLE_PLAIN, ": traces.otf2 (Vampir)");
+    if (written & OUTPUT_PROFILE)
+        page_add(page, STYLE_PLAIN, "%s profile.json", written & OUTPUT_OTF2 ? "," : ":");
+    page_end_line(page);
+}
+
+char *summary_text(const struct profile *profile, unsigned written, bool in_colour)
+{
+    enum {
+        LINES_AROUND_TABLE = 5,
+    };
+    const GPtrArray *notes = profile->recording->problems;
+    struct page page = page_new(in_colour);
+    write_headline(&page, profile);
+    if (!profile->is_complete)
+        write_ending(&page, profile);
+    int room = SCREEN_LINES - LINES_AROUND_TABLE - page.lines - 2 * (int)notes->len;
+    if (profile->constructs->len)
+        write_constructs(&page, profile, (guint)CLAMP(room, FEWEST_CONSTRUCTS, MOST_CONSTRUCTS));
+    page_end_line(&page);
+    for (guint i = 0; i < notes->len; i++)
+        page_add_paragraph(&page, STYLE_WARNING, "", notes->pdata[i]);
+    write_results(&page, profile->recording, written);
+    return page_finish(&page);
+}
