@@ -13,6 +13,7 @@ shared_sources = files(
 
 tool_sources = files(
   'capture/modules.c',
+  'capture/private_rings.c',
   'capture/recorder.c',
   'capture/results_folder.c',
   'capture/say.c',

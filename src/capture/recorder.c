@@ -1,5 +1,6 @@
 #include "capture/recorder.h"
 
+#include "capture/private_rings.h"
 #include "capture/signal_stack.h"
 
 #include <errno.h>
@@ -9,6 +10,8 @@
 
 // How full a ring is when its owner...
 enum {
+    DRAINS_PRIVATE_RING =
+        RING_WORDS / 16, // a kill takes it along, and it may have to fit a small file
     CALLS_TEAM = RING_WORDS / 2,
     DRAINS_ALONE = RING_WORDS / 8 * 7,
     DRAINS_UNDER_LOCK = RING_WORDS - 256,
@@ -51,6 +54,11 @@ static uint64_t enter_window(struct recorder *self, uint64_t now)
     return now - self->window;
 }
 
+static uint32_t first_look(const struct recorder *self)
+{
+    return self->ring_home ? CALLS_TEAM : DRAINS_PRIVATE_RING;
+}
+
 static bool drain(struct recorder *self, enum urgency urgency)
 {
     uint64_t began = clock_ticks();
@@ -60,14 +68,14 @@ static bool drain(struct recorder *self, enum urgency urgency)
     int cause = errno;
     self->ring->drained = clock_instant();
     self->drained_at = self->ring->drained.ticks;
-    excursion_end(excursion);
     if (drained && urgency != URGENCY_LAST) {
         uint64_t ticks = enter_window(self, began);
         ring_put(self->ring, RECORD_TOOL, 0, ticks, clock_ticks() - began, 0);
-        self->next_look = CALLS_TEAM;
+        self->next_look = first_look(self);
     } else if (!drained && urgency == URGENCY_FULL) {
         refuse_thread(cause);
     }
+    excursion_end(excursion);
     return drained;
 }
 
@@ -92,7 +100,7 @@ static bool make_room(struct recorder *self, enum record_type type)
     bool good_moment = !(bad_moments & BIT(type));
     if (used > CALLS_TEAM || seconds >= CALLS_TEAM_AFTER) {
         call_team(self);
-        if (self->next_look < DRAINS_ALONE)
+        if (self->next_look == CALLS_TEAM)
             self->next_look = DRAINS_ALONE;
     }
     if (used > DRAINS_ANYWHERE || (used > DRAINS_UNDER_LOCK && good_moment))
@@ -127,16 +135,16 @@ static struct recorder *recorder_new(enum thread_type type)
         thread < THREAD_LIMIT ? aligned_alloc(_Alignof(struct recorder), sizeof *self) : NULL;
     if (!self)
         return NULL;
-    *self = (struct recorder){.next_look = CALLS_TEAM,
-                              .epoch = session.epoch,
-                              .thread = thread,
-                              .drained_at = clock_ticks(),
-                              .type = type};
+    *self = (struct recorder){
+        .epoch = session.epoch, .thread = thread, .drained_at = clock_ticks(), .type = type};
     self->ring = ring_create(&session.folders, thread, &self->ring_home);
     if (!self->ring) {
         free(self);
         return NULL;
     }
+    if (!self->ring_home)
+        private_rings_add(self->ring, thread);
+    self->next_look = first_look(self);
     self->store = store_new();
     self->signal_stack = signal_stack_install();
     return self;
@@ -164,6 +172,7 @@ static void forget_parent(void)
     own_recorder = NULL;
     is_refused = false;
     type_after_fork = THREAD_INITIAL;
+    private_rings_forget_parent();
     session_forget_parent();
 }
 
@@ -203,7 +212,10 @@ void recorder_detach(void)
     bool drained = drain(self, URGENCY_LAST);
     own_recorder = NULL;
     struct excursion excursion = excursion_begin();
-    ring_destroy(self->ring, drained ? self->ring_home : NULL, self->thread);
+    if (drained && !self->ring_home)
+        private_rings_remove(self->ring);
+    if (drained || self->ring_home)
+        ring_destroy(self->ring, drained ? self->ring_home : NULL, self->thread);
     store_free(&self->store);
     // The main thread still has the program's exit to go through.
     if (gettid() != getpid())

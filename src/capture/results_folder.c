@@ -65,3 +65,14 @@ bool results_folder_claim(const char *wanted, char claimed[RESULTS_MAX])
     errno = error;
     return !error;
 }
+
+void results_folder_release(const char *claimed)
+{
+    int folder = open(claimed, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    unlinkat(folder, PROCESS_FOLDER "/process", 0);
+    unlinkat(folder, PROCESS_FOLDER, AT_REMOVEDIR);
+    unlinkat(folder, RECORDING_FOLDER, AT_REMOVEDIR);
+    close(folder);
+}

@@ -1,5 +1,6 @@
 #include "capture/session.h"
 
+#include "capture/private_rings.h"
 #include "capture/results_folder.h"
 #include "capture/say.h"
 #include "capture/site_log.h"
@@ -95,7 +96,9 @@ static void tell_launcher(void)
     int fd = list ? open(list, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW) : -1;
     if (fd < 0)
         return;
-    if (write(fd, session.results, strlen(session.results) + 1) < 0)
+    size_t size = strlen(session.results) + 1;
+    if (!file_size_allowed((uint64_t)lseek(fd, 0, SEEK_END) + size) ||
+        write(fd, session.results, size) < 0)
         say("cannot tell the launcher about %s: %s", session.results, strerror(errno));
     close(fd);
 }
@@ -111,14 +114,17 @@ bool session_begin(const char *wanted_folder)
     if (!claimed || !process_info_write(session.folders.stored, &session.info)) {
         say("cannot write results to '%s': %s. The program runs unmeasured.", wanted_folder,
             strerror(errno));
+        if (claimed)
+            results_folder_release(session.results);
         return false;
     }
+    // From here on a kill leaves something to clear away.
+    tell_launcher();
     folders_name_shared(&session.folders, session.info.token);
     if (mkdir(session.folders.shared, 0700) != 0)
         session.folders.shared[0] = '\0';
     check_disk();
     limit_descriptors();
-    tell_launcher();
     site_log_start_over();
     session.state = SESSION_RECORDING;
     return true;
@@ -173,7 +179,8 @@ bool session_end(enum ending ending, int code, uint32_t thread)
 
 void session_store_info(void)
 {
-    site_log_catch_up();
+    session.info.site_entries = site_log_catch_up();
+    session.info.lost_events += private_rings_save(session.folders.stored);
     process_info_write(session.folders.stored, &session.info);
 }
 
@@ -199,6 +206,13 @@ bool session_grant(uint64_t bytes)
 struct excursion excursion_begin(void)
 {
     struct excursion excursion = {.error = errno};
+    // A handler may exit or jump away, and must not find a drain half done. Faults can't wait.
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigset_t deferred;
+    sigfillset(&deferred);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&deferred, faults[i]);
+    pthread_sigmask(SIG_BLOCK, &deferred, &excursion.signals);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &excursion.cancel_state);
     while (sem_wait(&session.descriptors) != 0 && errno == EINTR)
         ;
@@ -209,5 +223,6 @@ void excursion_end(struct excursion excursion)
 {
     sem_post(&session.descriptors);
     pthread_setcancelstate(excursion.cancel_state, NULL);
+    pthread_sigmask(SIG_SETMASK, &excursion.signals, NULL);
     errno = excursion.error;
 }

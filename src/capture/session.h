@@ -4,6 +4,7 @@
 #include "record/process.h"
 
 #include <semaphore.h>
+#include <signal.h>
 #include <stdatomic.h>
 
 enum session_state {
@@ -46,6 +47,7 @@ void session_cut(int cause);
 // What a stretch of system calls on a program's thread must put back.
 struct excursion {
     int error, cancel_state;
+    sigset_t signals;
 };
 
 // Also keeps the threads from taking more than a few of the program's descriptors at once.

@@ -62,12 +62,16 @@ const void *site_log_append(const void *bytes, size_t size)
     return entry->bytes;
 }
 
-void site_log_catch_up(void)
+uint32_t site_log_catch_up(void)
 {
-    if (pthread_mutex_trylock(&lock) == 0) {
-        update_copies();
-        site_log_unlock();
-    }
+    if (pthread_mutex_trylock(&lock) != 0)
+        return 0;
+    update_copies();
+    uint32_t count = 0;
+    for (const struct entry *entry = first; entry; entry = entry->next)
+        count++;
+    site_log_unlock();
+    return count;
 }
 
 void site_log_start_over(void)

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 // Guards this log, the modules and changes to the table of sites.
 void site_log_lock(void);
@@ -11,7 +12,8 @@ void site_log_unlock(void);
 // With the lock held. Returns the log's own copy, or NULL if memory runs out.
 const void *site_log_append(const void *entry, size_t size);
 
-// Writes what could not be written earlier, unless another thread is at it. Async-signal-safe.
-void site_log_catch_up(void);
+// Writes what could not be written earlier, and returns the number of entries; or 0 if another
+// thread is at it. Async-signal-safe.
+uint32_t site_log_catch_up(void);
 // For a new recording: a forked child inherits the entries, but not the file.
 void site_log_start_over(void);

@@ -76,7 +76,13 @@ static bool fold(struct store *store, struct ring *ring, uint32_t thread, enum u
         return false;
     store->fold_failed = store->fold_failed || replay_feed_ring(store->fold, ring) != REPLAY_FED;
     errno = ENOMEM;
-    if (store->fold_failed || (!save_fold(store) && urgency != URGENCY_FULL))
+    if (store->fold_failed)
+        return false;
+    if (save_fold(store))
+        ring->unsaved_events = 0;
+    else if (urgency == URGENCY_FULL)
+        ring->unsaved_events += ring_events(ring);
+    else
         return false;
     ring_clear(ring);
     ring->folded_events = store->fold->is.events;

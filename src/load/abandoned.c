@@ -30,7 +30,7 @@ bool recording_is_abandoned(const char *results)
 void recording_mark_reported(const struct recording *recording)
 {
     g_autofree char *mark = g_build_filename(recording->folders.stored, REPORTED_MARK, NULL);
-    if (!recording->is_running)
+    if (recording_has_ended(recording))
         file_replace(mark, "", 0, NULL);
 }
 

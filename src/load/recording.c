@@ -37,6 +37,12 @@ bool recording_is_running(const struct process_info *info)
            process_start_stamp(info->pid) == info->start_stamp;
 }
 
+bool recording_has_ended(const struct recording *recording)
+{
+    return recording->info.ending != ENDING_UNKNOWN ||
+           (recording->is_on_this_host && !recording->is_running);
+}
+
 struct instant recording_now(const struct process_info *info)
 {
     clock_uses_counter = info->first.ticks != info->first.ns;
@@ -98,44 +104,70 @@ static int compare_numbers(const void *a, const void *b)
     return (int)*(const uint32_t *)a - (int)*(const uint32_t *)b;
 }
 
-// After a kill, one of the two may be no good.
-static void offer_fold(struct recorded_thread *thread, const char *folder, enum recording_file file,
+// False if the file is there and no good, as one of the two may be after a kill.
+static bool offer_fold(struct recorded_thread *thread, const char *folder, enum recording_file file,
                        bool is_stored)
 {
     int fd = *folder ? file_open(folder, file, thread->number, O_RDONLY) : -1;
     if (fd < 0)
-        return;
+        return true;
     struct block block = {0};
-    struct replay *fold = block_read(fd, &(off_t){0}, &block) == BLOCK_READ
-                              ? fold_restore(thread->number, block.data, block.size)
-                              : NULL;
+    enum block_status status = block_read(fd, &(off_t){0}, &block);
+    struct replay *fold =
+        status == BLOCK_READ ? fold_restore(thread->number, block.data, block.size) : NULL;
     free(block.data);
     close(fd);
-    if (!fold || (thread->fold && thread->fold->is.position >= fold->is.position)) {
+    if (!fold)
+        return status == BLOCK_END;
+    if (thread->fold && thread->fold->is.position >= fold->is.position) {
         replay_free(fold);
     } else {
         replay_free(thread->fold);
         thread->fold = fold;
         thread->is_fold_stored = is_stored;
     }
+    return true;
+}
+
+static bool lacks_newest_fold(const struct recorded_thread *thread)
+{
+    return thread->ring ? (thread->fold ? thread->fold->is.position : 0) < thread->ring->tail
+                        : !thread->fold || !thread->fold->is.end;
+}
+
+static void read_folds(const struct recording *recording, struct recorded_thread *thread)
+{
+    // A running thread can be rewriting each of the two just as it is read.
+    for (int attempts = recording->is_running ? 10 : 1; attempts > 0; attempts--) {
+        bool are_good = true;
+        for (enum recording_file file = FILE_FOLD_EVEN; file <= FILE_FOLD_ODD; file++) {
+            are_good &= offer_fold(thread, recording->folders.stored, file, true);
+            are_good &= offer_fold(thread, recording->folders.shared, file, false);
+        }
+        if (are_good || !lacks_newest_fold(thread))
+            return;
+    }
+    // Without a fold, the events file may still lead up to the ring.
+    if (thread->fold || !thread->ring ||
+        !file_size(recording->folders.stored, FILE_EVENTS, thread->number))
+        recording_note(recording, "thread-%u.fold0 or .fold1 is damaged.", thread->number);
 }
 
 // The ring comes first: what a running thread drains meanwhile is then in the files.
-static struct recorded_thread read_thread(const struct folders *folders, uint32_t number)
+static struct recorded_thread read_thread(const struct recording *recording, uint32_t number)
 {
+    const struct folders *folders = &recording->folders;
     struct recorded_thread thread = {.number = number};
     if (*folders->shared)
         thread.ring = ring_copy(folders->shared, number);
     if (!thread.ring)
         thread.ring = ring_copy(folders->stored, number);
-    for (enum recording_file file = FILE_FOLD_EVEN; file <= FILE_FOLD_ODD; file++) {
-        offer_fold(&thread, folders->stored, file, true);
-        offer_fold(&thread, folders->shared, file, false);
-    }
-    char path[PATH_MAX];
-    struct stat events;
-    file_path(path, folders->stored, FILE_EVENTS, number);
-    thread.events_size = lstat(path, &events) == 0 ? events.st_size : 0;
+    if (!thread.ring && !recording->is_running && file_size(folders->stored, FILE_RING, number))
+        recording_note(recording,
+                       "thread-%u.ring is damaged, and the thread's last events are missing.",
+                       number);
+    read_folds(recording, &thread);
+    thread.events_size = file_size(folders->stored, FILE_EVENTS, number);
     return thread;
 }
 
@@ -150,7 +182,16 @@ static void read_threads(struct recording *recording)
         if (i == 0 ||
             g_array_index(numbers, uint32_t, i) != g_array_index(numbers, uint32_t, i - 1))
             recording->threads[recording->thread_count++] =
-                read_thread(&recording->folders, g_array_index(numbers, uint32_t, i));
+                read_thread(recording, g_array_index(numbers, uint32_t, i));
+}
+
+// Once the run's own has gone, anybody can put something under that name.
+static bool is_genuine(const struct folders *folders)
+{
+    struct stat shared, stored;
+    return lstat(folders->shared, &shared) == 0 && S_ISDIR(shared.st_mode) &&
+           (shared.st_uid == geteuid() ||
+            (stat(folders->stored, &stored) == 0 && shared.st_uid == stored.st_uid));
 }
 
 struct recording *recording_open(const char *results, GError **error)
@@ -168,13 +209,12 @@ struct recording *recording_open(const char *results, GError **error)
     if (recording->is_running)
         recording->info.last = recording_now(&recording->info);
 
-    struct stat shared;
     folders_name_shared(&recording->folders, recording->info.token);
-    if (lstat(recording->folders.shared, &shared) != 0 || !S_ISDIR(shared.st_mode))
+    if (!is_genuine(&recording->folders))
         recording->folders.shared[0] = '\0';
     read_threads(recording);
     site_file_read(recording);
-    if (!recording->is_running && recording->folders.shared[0])
+    if (recording_has_ended(recording) && recording->folders.shared[0])
         salvage_shared_memory(recording);
     return recording;
 }

@@ -38,6 +38,9 @@ void recording_close(struct recording *recording);
 // Whether the process has neither said that it ends nor gone.
 bool recording_is_running(const struct process_info *info);
 
+// Whether it is known to have ended. From another host, running and killed look the same.
+bool recording_has_ended(const struct recording *recording);
+
 // On the clock that a process of this host used.
 struct instant recording_now(const struct process_info *info);
 

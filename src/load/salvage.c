@@ -26,6 +26,8 @@ static bool store_sites(const struct recording *recording)
 
 static bool store_thread(const struct recording *recording, const struct recorded_thread *thread)
 {
+    if (thread->ring)
+        ring_seal(thread->ring);
     if (thread->ring &&
         !store(recording, FILE_RING, thread->number, thread->ring, ring_size(thread->ring)))
         return false;

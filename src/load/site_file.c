@@ -1,20 +1,13 @@
 #include "load/site_file.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static off_t size_in(const char *folder)
-{
-    char path[PATH_MAX];
-    struct stat file;
-    file_path(path, folder, FILE_SITES, 0);
-    return *folder && lstat(path, &file) == 0 ? file.st_size : 0;
-}
 
 const char *site_file_folder(const struct folders *folders)
 {
-    return size_in(folders->shared) > size_in(folders->stored) ? folders->shared : folders->stored;
+    return file_size(folders->shared, FILE_SITES, 0) > file_size(folders->stored, FILE_SITES, 0)
+               ? folders->shared
+               : folders->stored;
 }
 
 static bool add_module(GArray *modules, const struct block *block)
@@ -42,7 +35,7 @@ static bool add_site(GArray *sites, const GArray *modules, const struct block *b
     return true;
 }
 
-static bool read_entries(int fd, GArray *modules, GArray *sites)
+static enum block_status read_entries(int fd, GArray *modules, GArray *sites)
 {
     struct block block = {0};
     off_t offset = 0;
@@ -52,7 +45,7 @@ static bool read_entries(int fd, GArray *modules, GArray *sites)
                                                           : add_site(sites, modules, &block)))
         ;
     free(block.data);
-    return status == BLOCK_END;
+    return status;
 }
 
 void site_file_read(struct recording *recording)
@@ -61,12 +54,16 @@ void site_file_read(struct recording *recording)
     g_autoptr(GArray) entries = g_array_new(false, true, sizeof(struct site_entry));
     g_array_set_size(entries, SITE_FIRST);
     int fd = file_open(site_file_folder(&recording->folders), FILE_SITES, 0, O_RDONLY);
-    if (fd >= 0) {
-        // An entry that a kill cut short was not in use yet.
-        if (!read_entries(fd, modules, entries) && recording->info.ending == ENDING_EXIT)
-            recording_note(recording, "The recording's list of sites is damaged.");
+    enum block_status status = fd < 0 ? BLOCK_END : read_entries(fd, modules, entries);
+    if (fd >= 0)
         close(fd);
-    }
+    // An entry that was being written at the end was not in use yet.
+    bool was_interrupted = status == BLOCK_CUT_SHORT && !recording->info.site_entries;
+    if ((status != BLOCK_END && !was_interrupted) ||
+        modules->len + entries->len - SITE_FIRST < recording->info.site_entries)
+        recording_note(
+            recording,
+            "The recording's list of sites is incomplete, so some constructs have no place.");
 
     recording->module_count = modules->len;
     recording->modules = (struct module *)g_array_free(modules, false);

@@ -57,6 +57,14 @@ int file_open(const char *folder, enum recording_file file, uint32_t thread, int
     return open(path, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
 }
 
+off_t file_size(const char *folder, enum recording_file file, uint32_t thread)
+{
+    char path[PATH_MAX];
+    struct stat found;
+    file_path(path, folder, file, thread);
+    return *folder && lstat(path, &found) == 0 ? found.st_size : 0;
+}
+
 bool file_thread_from_name(const char *name, uint32_t *thread)
 {
     if (strncmp(name, THREAD_PREFIX, strlen(THREAD_PREFIX)) != 0)
@@ -87,7 +95,7 @@ bool file_read_text(const char *path, char *text, size_t size)
 }
 
 // Fletcher's sums: a cycle a word, where a CRC would need a library in the measured program.
-static uint32_t checksum(const struct iovec *parts, unsigned count)
+uint32_t block_checksum(const struct iovec *parts, unsigned count)
 {
     uint64_t sum = 1, sum_of_sums = 0;
     for (unsigned part = 0; part < count; part++) {
@@ -106,7 +114,7 @@ static uint32_t checksum(const struct iovec *parts, unsigned count)
 bool block_write(const char *folder, enum recording_file file, uint32_t thread, off_t *offset,
                  const struct iovec *parts, unsigned count)
 {
-    struct block_header header = {.checksum = checksum(parts, count)};
+    struct block_header header = {.checksum = block_checksum(parts, count)};
     struct iovec all[1 + BLOCK_MAX_PARTS] = {{&header, sizeof header}};
     size_t size = 0;
     for (unsigned part = 0; part < count; part++) {
@@ -121,6 +129,12 @@ bool block_write(const char *folder, enum recording_file file, uint32_t thread, 
     int fd = file_open(folder, file, thread, O_WRONLY | O_CREAT);
     if (fd < 0)
         return false;
+    struct stat found;
+    if (*offset == 0 && fstat(fd, &found) == 0 && found.st_nlink > 1) { // planted
+        close(fd);
+        errno = EMLINK;
+        return false;
+    }
     ssize_t written = TEMP_FAILURE_RETRY(pwritev(fd, all, 1 + (int)count, *offset));
     int error = written < 0 ? errno : ENOSPC;
     if (close(fd) != 0 && errno != EINTR) // where NFS reports a full disk
@@ -141,8 +155,9 @@ enum block_status block_read(int fd, off_t *offset, struct block *block)
         return BLOCK_END;
     off_t start = *offset + (off_t)sizeof header;
     struct stat file;
-    if (got != sizeof header || header.size % sizeof(word) || fstat(fd, &file) != 0 ||
-        header.size > file.st_size - start)
+    if (got != sizeof header || fstat(fd, &file) != 0 || header.size > file.st_size - start)
+        return BLOCK_CUT_SHORT;
+    if (header.size % sizeof(word))
         return BLOCK_DAMAGED;
     if (header.size > block->capacity) {
         free(block->data);
@@ -152,7 +167,7 @@ enum block_status block_read(int fd, off_t *offset, struct block *block)
     block->size = header.size;
     if (block->size > block->capacity ||
         pread(fd, block->data, block->size, start) != (ssize_t)block->size ||
-        checksum(&(struct iovec){block->data, block->size}, 1) != header.checksum)
+        block_checksum(&(struct iovec){block->data, block->size}, 1) != header.checksum)
         return BLOCK_DAMAGED;
     *offset = start + header.size;
     return BLOCK_READ;

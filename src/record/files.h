@@ -45,6 +45,8 @@ void folders_name_shared(struct folders *folders, uint64_t token);
 void file_path(char path[PATH_MAX], const char *folder, enum recording_file file, uint32_t thread);
 // As open(2), but follows no link, and never waits for a planted pipe.
 int file_open(const char *folder, enum recording_file file, uint32_t thread, int flags);
+// 0 if there is no such file, or `folder` is empty.
+off_t file_size(const char *folder, enum recording_file file, uint32_t thread);
 bool file_thread_from_name(const char *name, uint32_t *thread);
 
 // False, with EFBIG, if growing a file to `size` would raise SIGXFSZ.
@@ -56,6 +58,8 @@ bool file_read_text(const char *path, char *text, size_t size);
 enum {
     BLOCK_MAX_PARTS = 8,
 };
+
+uint32_t block_checksum(const struct iovec *parts, unsigned count);
 
 // Writes the parts, each a multiple of 4 bytes, as one block at `*offset`, and advances that.
 // Holds no descriptor afterwards, since the program may close or reuse any. Async-signal-safe.
@@ -71,6 +75,7 @@ struct block {
 enum block_status {
     BLOCK_READ,
     BLOCK_END,
+    BLOCK_CUT_SHORT,
     BLOCK_DAMAGED,
 };
 

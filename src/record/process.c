@@ -9,10 +9,10 @@
 bool process_info_write(const char *folder, const struct process_info *info)
 {
     static const char first_line[PROCESS_OFFSET] = RECORDING_MAGIC RECORDING_VERSION "\n";
-    off_t offset = PROCESS_OFFSET;
     struct iovec part = {(void *)info, sizeof *info};
-    if (!block_write(folder, FILE_PROCESS, 0, &offset, &part, 1))
+    if (!block_write(folder, FILE_PROCESS, 0, &(off_t){PROCESS_OFFSET}, &part, 1))
         return false;
+    block_write(folder, FILE_PROCESS, 0, &(off_t){PROCESS_SPARE_OFFSET}, &part, 1);
     int fd = file_open(folder, FILE_PROCESS, 0, O_WRONLY);
     if (fd < 0)
         return false;
@@ -23,9 +23,9 @@ bool process_info_write(const char *folder, const struct process_info *info)
 
 #define TERMINATE(text) ((text)[sizeof(text) - 1] = '\0')
 
-static bool accept_info(struct process_info *info, const struct block *block)
+static bool read_copy(int fd, off_t offset, struct block *block, struct process_info *info)
 {
-    if (block->size != sizeof *info)
+    if (block_read(fd, &offset, block) != BLOCK_READ || block->size != sizeof *info)
         return false;
     memcpy(info, block->data, sizeof *info);
     TERMINATE(info->boot);
@@ -51,12 +51,12 @@ enum process_status process_info_read(const char *folder, struct process_info *i
     enum process_status status = PROCESS_DAMAGED;
     char first_line[PROCESS_OFFSET + 1] = "";
     struct block block = {0};
-    off_t offset = PROCESS_OFFSET;
     if (read(fd, first_line, PROCESS_OFFSET) == PROCESS_OFFSET &&
         sscanf(first_line, RECORDING_MAGIC "%12[0-9]", version) == 1) {
         if (strcmp(version, RECORDING_VERSION) != 0)
             status = PROCESS_OTHER_VERSION;
-        else if (block_read(fd, &offset, &block) == BLOCK_READ && accept_info(info, &block))
+        else if (read_copy(fd, PROCESS_OFFSET, &block, info) ||
+                 read_copy(fd, PROCESS_SPARE_OFFSET, &block, info))
             status = PROCESS_READ;
     }
     free(block.data);

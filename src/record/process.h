@@ -5,11 +5,13 @@
 #include "record/files.h"
 
 // The `process` file starts with a line of this text and the version, padded to PROCESS_OFFSET.
+// A block with the process_info follows. As that is rewritten in place, there is a spare.
 #define RECORDING_MAGIC "ompscope recording "
 #define RECORDING_VERSION "1"
 
 enum {
     PROCESS_OFFSET = 32,
+    PROCESS_SPARE_OFFSET = 4096,
     REGISTRATION_LIMIT = 64,
     BOOT_ID_SIZE = 40,
 };
@@ -71,7 +73,8 @@ struct process_info {
     uint32_t loss_cause; // an errno
     uint32_t registration_count;
     char boot[BOOT_ID_SIZE];
-    char host[72];
+    char host[68];
+    uint32_t site_entries; // in the `sites` file, modules included; 0 if unknown
     char program[256];
     char runtime[128];
     struct registration registrations[REGISTRATION_LIMIT];

@@ -64,6 +64,33 @@ void ring_destroy(struct ring *ring, const char *home, uint32_t thread)
         remove_file(home, thread);
 }
 
+bool ring_save(const struct ring *ring, const char *folder, uint32_t thread)
+{
+    size_t size = ring_size(ring);
+    int fd = file_size_allowed(size)
+                 ? file_open(folder, FILE_RING, thread, O_WRONLY | O_CREAT | O_EXCL)
+                 : -1;
+    if (fd < 0)
+        return false;
+    bool is_saved = write(fd, ring, size) == (ssize_t)size;
+    close(fd);
+    if (!is_saved)
+        remove_file(folder, thread);
+    return is_saved;
+}
+
+static uint32_t seal_of(const struct ring *ring)
+{
+    struct iovec parts[] = {{(void *)ring, offsetof(struct ring, seal)},
+                            {(void *)ring->words, ring_used(ring) * sizeof(word)}};
+    return block_checksum(parts, 2) | 1;
+}
+
+void ring_seal(struct ring *copy)
+{
+    copy->seal = seal_of(copy);
+}
+
 // The words are good if the tail is the same after reading them as before.
 static bool try_copy(int fd, struct ring *copy)
 {
@@ -72,7 +99,8 @@ static bool try_copy(int fd, struct ring *copy)
         return false;
     size_t bytes = ring_size(copy) - sizeof *copy;
     return pread(fd, copy->words, bytes, sizeof *copy) == (ssize_t)bytes &&
-           pread(fd, &after, sizeof after, 0) == sizeof after && after.tail == copy->tail;
+           pread(fd, &after, sizeof after, 0) == sizeof after && after.tail == copy->tail &&
+           (!copy->seal || copy->seal == seal_of(copy));
 }
 
 struct ring *ring_copy(const char *folder, uint32_t thread)

@@ -21,8 +21,10 @@ enum {
 struct ring {
     _Atomic uint64_t head;
     _Atomic uint64_t tail;
-    uint64_t folded_events; // up to `tail`; tells what was lost if the fold could not be saved
-    struct instant drained; // keeps the length of a tick known should the process be killed
+    uint64_t folded_events;  // up to `tail`; tells what was lost if the fold could not be saved
+    struct instant drained;  // keeps the length of a tick known should the process be killed
+    uint64_t unsaved_events; // before `tail`, and in no file
+    uint32_t seal;           // 0 while the owner may write; in a copy that is stored, a checksum
     _Alignas(RING_HEADER_BYTES) word words[];
 };
 _Static_assert(sizeof(struct ring) == RING_HEADER_BYTES, "the header is one cache line");
@@ -35,6 +37,11 @@ typedef uint64_t block_position;
 struct ring *ring_create(const struct folders *folders, uint32_t thread, const char **home);
 // Leaves the file if `home` is NULL.
 void ring_destroy(struct ring *ring, const char *home, uint32_t thread);
+
+// For a copy that is about to be stored.
+void ring_seal(struct ring *copy);
+// Gives a private ring a file after all. Async-signal-safe.
+bool ring_save(const struct ring *ring, const char *folder, uint32_t thread);
 
 // A consistent copy, even while the owner runs; ring_size() bytes, to be freed. NULL if there is
 // no such ring or it makes no sense.

@@ -30,6 +30,8 @@ void ending_report(enum ending ending, int code)
         reporting_process = 0;
     }
     pthread_setcancelstate(cancel_state, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    // Without the tool, a process that exits would have been gone before those signals came.
+    if (ending != ENDING_EXIT)
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
     errno = error;
 }

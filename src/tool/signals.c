@@ -19,21 +19,22 @@ static struct sigaction action_for(int signal)
     return action;
 }
 
+static bool is_fault(int signal)
+{
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL;
+}
+
 // Stands in for the default action.
 static void on_fatal_signal(int signal)
 {
     // A handler that came later may pass the signal on to whichever it found. It would have found
-    // none, so the decision stays with it.
-    if (action_for(signal).sa_handler != on_fatal_signal)
+    // none, so the decision stays with it. Only a crash is fatal all the same: a fault that nobody
+    // deals with comes back for ever.
+    if (action_for(signal).sa_handler != on_fatal_signal && !is_fault(signal) && signal != SIGABRT)
         return;
     ending_report(ENDING_SIGNAL, signal);
     sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     raise(signal); // arrives when this returns, so a core dump shows the program's own frame
-}
-
-static bool is_fault(int signal)
-{
-    return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL;
 }
 
 // Whether the process dies as soon as the program's handler has returned.

@@ -95,10 +95,12 @@ static void finalize(ompt_data_t *data)
 static void report_at_exit(int status, void *unused)
 {
     (void)unused;
-    if (session.state != SESSION_RECORDING || session_is_inherited())
+    if (session_is_inherited())
         return;
-    // The program's output comes first, and may raise a signal as it would have.
-    fcloseall();
+    // The program's output comes first, and may raise a signal as it would have. If a signal on
+    // another thread has ended the recording, this exit must not overtake it.
+    if (session.state == SESSION_RECORDING)
+        fcloseall();
     recorder_flush();
     ending_report(ENDING_EXIT, status & 0xFF);
 }
