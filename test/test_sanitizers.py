@@ -1,0 +1,92 @@
+"""The ring under ThreadSanitizer; the library, the command and the fuzzed readers under ASan and
+UBSan. TEST_FUZZ_RUNS makes the fuzzing longer, and TEST_FUZZ_SEED=0 random."""
+
+import os
+import shutil
+
+import pytest
+
+import harm
+import harness
+from harm import in_both_modes
+
+SOURCES = harness.ROOT / "src"
+CHECKS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+# Older sanitizers can't cope with the address randomisation of newer kernels.
+FIXED_ADDRESSES = ["setarch", "-R"] if harness.run(["setarch", "-R", "true"]).returncode == 0 else []
+
+
+@pytest.fixture(scope="session")
+def sanitized():
+    """One unoptimised build, kept from run to run, serves the programs and the fuzzer."""
+    folder = harness.BUILD / "sanitized"
+    if not (folder / "build.ninja").exists():
+        flags = " ".join([*CHECKS, "-fsanitize=fuzzer-no-link", "-gline-tables-only"])
+        harness.check(["meson", "setup", "--buildtype=plain", "-Db_lundef=false", folder,
+                       harness.ROOT], env={**os.environ, "CC": harness.CLANG, "CFLAGS": flags})
+    harness.check(["ninja", "-C", folder, "libtool.so", "ompscope"], timeout=800)
+    return folder
+
+
+def assert_clean(process):
+    assert "Sanitizer" not in process.stderr, process.stderr
+    assert "runtime error" not in process.stderr, process.stderr
+
+
+def test_the_ring_under_thread_sanitizer(build, tmp_path):
+    race = build(harness.ROOT / "test" / "unit" / "ring_race.c", "-fno-openmp", "-D_GNU_SOURCE",
+                 "-fsanitize=thread", f"-I{SOURCES}", SOURCES / "record" / "ring.c",
+                 SOURCES / "record" / "files.c")
+    process = harness.check([*FIXED_ADDRESSES, race, tmp_path])
+    assert (process.stdout, process.stderr) == ("consistent\n", "")
+
+
+@in_both_modes
+@pytest.mark.parametrize("name, arguments, tasks", [
+    ("tour", [], 12),
+    ("hosts", ["forks", "_exit"], 64_000),
+    ("hosts", ["scaled", 20_000], 160_000),
+    ("endings", ["exit", 1], 32_000),
+    ("endings", ["abort", 0], 32_000),
+    ("endings", [9, 1], 32_000),
+], ids=["tour", "fork", "cut", "exit", "abort", "kill"])
+def test_real_programs(build, sanitized, tmp_path, name, arguments, tasks, mode):
+    command = [*FIXED_ADDRESSES, harm.program(build, name, *CHECKS), *arguments]
+    # The runtime leaks. The report at exit inherits no options, so it is checked for leaks too.
+    process = harm.run_unharmed(tmp_path, command, mode, [sanitized / "ompscope", "run"],
+                                OMPSCOPE_EVENTS="all", OMPSCOPE_RECORDING_LIMIT="2M",
+                                ASAN_OPTIONS="detect_leaks=0")
+    assert_clean(process)
+    assert harm.count(harm.results_in(tmp_path / "results", mode, process), "task") == tasks
+
+
+@pytest.fixture(scope="session")
+def fuzzer(build, sanitized):
+    packages = ["glib-2.0", "jansson", "otf2", "libdw", "libelf", "zlib"]
+    flags = harness.check(["pkg-config", "--cflags", "--libs", *packages]).stdout.split()
+    [report] = sanitized.glob("ompscope.p/*command_report.c.o")
+    return build(harness.ROOT / "test" / "fuzz" / "recording_file.c", "-fno-openmp", *CHECKS,
+                 "-fsanitize=fuzzer", "-D_GNU_SOURCE", f"-I{SOURCES}", report,
+                 sanitized / "libreport.a", *flags, "-liberty", "-lZydis")
+
+
+@pytest.mark.parametrize("file, run", [
+    ("process", "tracing"),
+    ("sites", "tracing"),
+    ("thread-0.events", "tracing"),
+    ("thread-0.ring", "aborted"),
+    ("thread-0.fold0", "profile"),
+])
+def test_fuzzing(fuzzer, tmp_path, file, run):
+    folder = shutil.copytree(harm.STORED / run, tmp_path / "results")
+    (folder / harm.PROCESS / "thread-0.fold1").unlink(missing_ok=True)
+    corpus = tmp_path / "corpus"
+    corpus.mkdir()
+    shutil.copy(folder / harm.PROCESS / file, corpus)
+    runs = os.environ.get("TEST_FUZZ_RUNS", "400")
+    process = harness.run(
+        [*FIXED_ADDRESSES, fuzzer, corpus, f"-runs={runs}", "-timeout=30", "-close_fd_mask=3",
+         f"-seed={os.environ.get('TEST_FUZZ_SEED', 1)}"],
+        env={**os.environ, "FUZZ_FOLDER": str(folder), "FUZZ_FILE": file}, cwd=tmp_path,
+        timeout=None)
+    assert process.returncode == 0 and f"Done {runs} runs" in process.stderr, process.stderr[-5000:]
