@@ -6,12 +6,14 @@
 
 static ompt_get_task_info_t get_task_info;
 static struct code_range tool;
+static bool is_runtime_a_library; // otherwise its frames look like the program's
 
 void call_sites_start(ompt_function_lookup_t lookup)
 {
     get_task_info = (ompt_get_task_info_t)lookup("ompt_get_task_info");
     tool = modules_library_at((uintptr_t)call_sites_start);
     sites_set_runtime((uintptr_t)lookup);
+    is_runtime_a_library = sites_is_runtime((uintptr_t)lookup);
 }
 
 struct running_task {
@@ -75,11 +77,15 @@ static unsigned site_of_call(const struct recorder *self, uintptr_t program)
 
 unsigned call_site_behind_runtime(const struct recorder *self, const void *address, unsigned mark)
 {
+    if (mark == SITE_NONE && (address || !is_runtime_a_library))
+        return SITE_NONE;
     return site_of_call(self, unwind(address, &mark));
 }
 
 unsigned call_site_of_odd_fork(const struct recorder *self, const void *address, unsigned mark)
 {
+    if (mark == SITE_NONE)
+        return call_site_behind_runtime(self, address, mark);
     uintptr_t program = unwind(address, &mark);
     // A thread that the runtime started for its hidden helpers forks their team first of all.
     if (mark == SITE_INTERNAL && self->thread != 0 && self->context.region_serial == 0 &&
@@ -91,6 +97,8 @@ unsigned call_site_of_odd_fork(const struct recorder *self, const void *address,
 unsigned call_site_of_odd_task(struct recorder *self, const void *address, unsigned mark,
                                unsigned *flags)
 {
+    if (mark == SITE_NONE)
+        return call_site_behind_runtime(self, address, mark);
     struct thread_context *context = &self->context;
     bool is_known = mark == SITE_INTERNAL && context->taskloop.site &&
                     context->taskloop.creator == context->task;

@@ -14,13 +14,21 @@ unsigned call_site_of_odd_fork(const struct recorder *self, const void *address,
 unsigned call_site_of_odd_task(struct recorder *self, const void *address, unsigned mark,
                                unsigned *flags);
 
-ALWAYS_INLINE bool is_mark(unsigned site)
+// No site at all is odd too: in libomp, any thread that leaves a critical region takes the initial
+// thread's pending address for its own.
+ALWAYS_INLINE bool is_odd(unsigned site)
 {
-    return UNLIKELY(site >= SITE_UNCLASSIFIED);
+    return UNLIKELY(site == SITE_NONE || site >= SITE_UNCLASSIFIED);
 }
 
 ALWAYS_INLINE unsigned call_site(const struct recorder *self, const void *address)
 {
     unsigned site = sites_find((uintptr_t)address);
-    return is_mark(site) ? call_site_behind_runtime(self, address, site) : site;
+    return is_odd(site) ? call_site_behind_runtime(self, address, site) : site;
+}
+
+// For events that often have no address, where searching the stack would cost too much.
+ALWAYS_INLINE unsigned call_site_if_given(const struct recorder *self, const void *address)
+{
+    return address ? call_site(self, address) : SITE_NONE;
 }

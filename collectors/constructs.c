@@ -60,7 +60,10 @@ ALWAYS_INLINE void record_scope(ompt_scope_endpoint_t endpoint, enum record_type
 {
     struct recorder *self = recorder_get();
     if (self && begins(endpoint))
-        record(self, begin, arg, call_site(self, address), 0);
+        record(self, begin, arg,
+               begin == RECORD_MASKED_BEGIN ? call_site(self, address)
+                                            : call_site_if_given(self, address),
+               0);
     if (self && ends(endpoint))
         record(self, end, arg, 0, 0);
 }
@@ -76,6 +79,14 @@ ALWAYS_INLINE unsigned sync_type(ompt_sync_region_t type)
     return (unsigned)type < SYNC_TASKWAIT_DEPEND ? type : 0;
 }
 
+// A region's last barrier has no address on workers.
+ALWAYS_INLINE unsigned sync_site(const struct recorder *self, unsigned type, const void *address)
+{
+    static const unsigned may_close = 1U << SYNC_BARRIER_OLD | 1U << SYNC_BARRIER_IMPLICIT_OLD |
+                                      1U << SYNC_BARRIER_PARALLEL | 1U << SYNC_BARRIER_TEAMS;
+    return !address && may_close >> type & 1 ? SITE_NONE : call_site(self, address);
+}
+
 static __attribute__((noinline)) void record_sync_carefully(struct recorder *self, unsigned type,
                                                             ompt_scope_endpoint_t endpoint,
                                                             ompt_data_t *task, const void *address)
@@ -83,7 +94,7 @@ static __attribute__((noinline)) void record_sync_carefully(struct recorder *sel
     struct untied_task *untied = type == SYNC_TASKGROUP ? untied_task(task) : NULL;
     note_running_task(self, task);
     if (begins(endpoint)) {
-        unsigned site = call_site(self, address);
+        unsigned site = sync_site(self, type, address);
         record(self, RECORD_SYNC_BEGIN, type, site, 0);
         if (untied)
             untied_taskgroup_begin(untied, site);
@@ -108,7 +119,7 @@ void on_sync_region(ompt_sync_region_t type, ompt_scope_endpoint_t endpoint, omp
     if (UNLIKELY(self->context.task & ID_UNTIED || endpoint > ompt_scope_end)) {
         record_sync_carefully(self, arg, endpoint, task, address);
     } else if (endpoint == ompt_scope_begin) {
-        record(self, RECORD_SYNC_BEGIN, arg, call_site(self, address), 0);
+        record(self, RECORD_SYNC_BEGIN, arg, sync_site(self, arg, address), 0);
     } else {
         record(self, RECORD_SYNC_END, arg, 0, 0);
         // Older runtimes have one kind for all implicit barriers, and no region for the last.

@@ -23,14 +23,14 @@ void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t
         return;
     note_running_task(self, task);
     unsigned site = sites_find((uintptr_t)address);
-    if (is_mark(site))
-        site = call_site_of_odd_fork(self, address, site);
     unsigned arg = (flags & ompt_parallel_league ? FORK_LEAGUE : 0U) |
                    (flags & ompt_parallel_invoker_program ? FORK_BY_PROGRAM : 0U);
     // The runtime adds a region of its own around each team of a league.
     if (UNLIKELY(!address && self->context.league)) {
         arg = FORK_INTERNAL;
         site = id_site(self->context.league);
+    } else if (is_odd(site)) {
+        site = call_site_of_odd_fork(self, address, site);
     }
     self->context.region_serial = serial_after(self->context.region_serial);
     uint64_t id = id_make(site, self->thread, self->context.region_serial);
