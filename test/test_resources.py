@@ -140,7 +140,7 @@ def test_with_no_room_anywhere_the_losses_are_counted(build, hosts, tmp_path, mo
                                     LD_PRELOAD=harm.shim(build), SHIM_ROOM=8000)
     lost = results.profile["lost_events"]
     assert results.profile["events"] + lost == whole
-    assert lost > 0 and f"{lost:,} events are lost" in results.summary
+    assert lost > 0 and f"{lost:,} events are lost: No space left" in results.summary
 
 
 @in_both_modes

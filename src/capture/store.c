@@ -78,12 +78,14 @@ static bool fold(struct store *store, struct ring *ring, uint32_t thread, enum u
     errno = ENOMEM;
     if (store->fold_failed)
         return false;
-    if (save_fold(store))
+    if (save_fold(store)) {
         ring->unsaved_events = 0;
-    else if (urgency == URGENCY_FULL)
+    } else {
+        session.info.loss_cause = (uint32_t)errno; // should no later save succeed
+        if (urgency != URGENCY_FULL)
+            return false;
         ring->unsaved_events += ring_events(ring);
-    else
-        return false;
+    }
     ring_clear(ring);
     ring->folded_events = store->fold->is.events;
     return true;

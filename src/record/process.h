@@ -72,6 +72,7 @@ struct process_info {
     uint32_t threads;
     uint32_t loss_cause; // an errno
     uint32_t registration_count;
+    uint32_t usable_cpus, unused; // as the process started
     char boot[BOOT_ID_SIZE];
     char host[68];
     uint32_t site_entries; // in the `sites` file, modules included; 0 if unknown
@@ -79,7 +80,7 @@ struct process_info {
     char runtime[128];
     struct registration registrations[REGISTRATION_LIMIT];
 };
-_Static_assert(sizeof(struct process_info) == 3176, "part of the format");
+_Static_assert(sizeof(struct process_info) == 3184, "part of the format");
 
 // The `sites` file is a block per module and per site, each numbered by its order.
 enum {

@@ -52,6 +52,10 @@ static bool is_fatal_step(void)
 static void strike(void)
 {
     int error = errno;
+    // libomp has an entry of its own there, which hundreds of kills would leave behind.
+    char entry[64];
+    snprintf(entry, sizeof entry, "/dev/shm/__KMP_REGISTERED_LIB_%d_%u", process, getuid());
+    unlinkat(AT_FDCWD, entry, 0);
     if (getpid() != process) // the library's helper at exit
         kill(process, (int)fatal_signal);
     raise((int)fatal_signal);
