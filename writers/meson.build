@@ -1,4 +1,5 @@
 writer_sources = files(
+  'answers_json.c',
   'page.c',
   'profile_json.c',
   'summary.c',

@@ -98,6 +98,13 @@ void grid_add_row(struct grid *grid, ...)
     va_end(cells);
 }
 
+void grid_free(struct grid *grid)
+{
+    g_ptr_array_unref(grid->cells);
+    g_free(grid->widths);
+    g_free(grid);
+}
+
 void page_add_grid(struct page *page, struct grid *grid)
 {
     for (guint first = 0; first < grid->cells->len; first += grid->columns) {
@@ -112,7 +119,5 @@ void page_add_grid(struct page *page, struct grid *grid)
         page_add(page, first == 0 ? STYLE_HEADING : STYLE_PLAIN, "%s", g_strchomp(line->str));
         page_end_line(page);
     }
-    g_ptr_array_unref(grid->cells);
-    g_free(grid->widths);
-    g_free(grid);
+    grid_free(grid);
 }

@@ -38,5 +38,6 @@ struct grid;
 struct grid *grid_new(const char *alignments);
 // A string for each column.
 void grid_add_row(struct grid *grid, ...);
+void grid_free(struct grid *grid);
 // Frees the grid.
 void page_add_grid(struct page *page, struct grid *grid);

@@ -1,33 +1,11 @@
 #include "profile_json.h"
 
-#include <jansson.h>
+#include "answers_json.h"
+#include "json_values.h"
 
 enum {
     FORMAT = 1,
 };
-
-static json_t *number(uint64_t value)
-{
-    return json_integer((json_int_t)MIN(value, INT64_MAX));
-}
-
-static json_t *text(const char *bytes)
-{
-    g_autofree char *valid = g_utf8_make_valid(bytes, -1);
-    return json_string(valid);
-}
-
-static void set(json_t *object, const char *key, json_t *value)
-{
-    json_object_set_new_nocheck(object, key, value);
-}
-
-static void set_place(json_t *object, const struct place *place)
-{
-    set(object, "file", text(place->file));
-    set(object, "line", number(place->line));
-    set(object, "function", text(place->function));
-}
 
 static json_t *describe_shares(const GArray *shares)
 {
@@ -41,10 +19,10 @@ static json_t *describe_shares(const GArray *shares)
     return json_pack("{so so so}", "thread", threads, "time_ns", times, "wait_ns", waits);
 }
 
-static json_t *describe_construct(const struct construct *construct)
+static json_t *describe_construct(const struct construct *construct,
+                                  const struct region_efficiency *efficiency)
 {
-    json_t *row = json_pack("{ss}", "kind", construct->kind), *details = json_object();
-    set_place(row, construct->place);
+    json_t *row = located(construct->kind, construct->place), *details = json_object();
     set(row, "module", text(construct->place->module));
     set(row, "count", number(construct->count));
     set(row, "time_ns", number(construct->time_ns));
@@ -62,6 +40,10 @@ static json_t *describe_construct(const struct construct *construct)
         const struct detail *detail = &g_array_index(construct->details, struct detail, i);
         set(details, detail->name, number(detail->count));
     }
+    if (efficiency)
+        set(row, "efficiency",
+            json_pack("{sf sf sf}", "parallel", efficiency->parallel, "load_balance",
+                      efficiency->load_balance, "scheduling", efficiency->scheduling));
     set(row, "details", details);
     set(row, "per_thread", describe_shares(construct->shares));
     return row;
@@ -69,21 +51,22 @@ static json_t *describe_construct(const struct construct *construct)
 
 static json_t *describe_thread(const struct profile *profile, size_t index)
 {
-    static const char *const keys[ACTIVITY_COUNT] = {
-        [ACTIVITY_IDLE] = "idle_ns",       [ACTIVITY_USEFUL] = "work_ns",
-        [ACTIVITY_RUNTIME] = "runtime_ns", [ACTIVITY_WAIT] = "wait_ns",
-        [ACTIVITY_LOCK] = "lock_wait_ns",  [ACTIVITY_TOOL] = "tool_ns",
-    };
     struct thread_time time = thread_time_of(profile->run, index);
     json_t *thread = json_pack("{so ss}", "thread", number(time.thread), "type", time.type);
-    for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
-        set(thread, keys[activity], number(time.ns[activity]));
+    set(thread, "work_ns", number(time.ns[ACTIVITY_USEFUL]));
+    set(thread, "imbalance_ns", number(time.imbalance_ns));
+    set(thread, "lock_wait_ns", number(time.ns[ACTIVITY_LOCK]));
+    set(thread, "runtime_ns",
+        number(time.ns[ACTIVITY_RUNTIME] + time.ns[ACTIVITY_WAIT] - time.imbalance_ns));
+    set(thread, "idle_ns", number(time.ns[ACTIVITY_IDLE]));
+    set(thread, "tool_ns", number(time.ns[ACTIVITY_TOOL]));
+    set(thread, "wait_ns", number(time.ns[ACTIVITY_WAIT]));
 
     const struct whereabouts *where = &profile->run->threads[index].at_end;
     if (!profile->is_complete && !where->has_ended && kinds[where->kind].construct) {
-        json_t *construct = json_pack("{ss sb}", "kind", kinds[where->kind].construct, "waiting",
-                                      where->is_waiting);
-        set_place(construct, lines_at(profile->lines, where->site));
+        json_t *construct =
+            located(kinds[where->kind].construct, lines_at(profile->lines, where->site));
+        set(construct, "waiting", json_boolean(where->is_waiting));
         set(thread, "ended_in", construct);
     }
     return thread;
@@ -150,12 +133,17 @@ char *profile_json(const struct profile *profile)
     describe_run(root, profile);
     for (guint i = 0; i < profile->recording->problems->len; i++)
         json_array_append_new(notes, text(profile->recording->problems->pdata[i]));
-    for (guint i = 0; i < profile->constructs->len; i++)
-        json_array_append_new(constructs, describe_construct(profile->constructs->pdata[i]));
+    g_autoptr(GHashTable) efficiencies = efficiency_of_regions(profile->run, &profile->constructs);
+    for (guint i = 0; i < profile->constructs.rows->len; i++) {
+        const struct construct *construct = profile->constructs.rows->pdata[i];
+        json_array_append_new(
+            constructs,
+            describe_construct(construct, g_hash_table_lookup(efficiencies, construct)));
+    }
     for (size_t i = 0; i < profile->run->thread_count; i++)
         json_array_append_new(threads, describe_thread(profile, i));
     set(root, "notes", notes);
-    set(root, "findings", json_array());
+    answers_json_add(root, profile);
     set(root, "constructs", constructs);
     set(root, "thread_times", threads);
     set(root, "callbacks", describe_callbacks(&profile->recording->info));

@@ -1,12 +1,15 @@
 #include "summary.h"
 
+#include "analysis/findings.h"
 #include "page.h"
 #include "support/text.h"
 
 enum {
     MOST_CONSTRUCTS = 12,
-    FEWEST_CONSTRUCTS = 4,
+    FEWEST_CONSTRUCTS = 2,
     MOST_WHEREABOUTS = 6,
+    MOST_FINDINGS = 3,
+    WIDEST_PLACE = 32,
     MOST_BARS = 16,
     SCREEN_LINES = 24,
 };
@@ -125,6 +128,59 @@ static void write_ending(struct page *page, const struct profile *profile)
     }
 }
 
+static void write_task_graph(struct page *page, const struct profile *profile)
+{
+    const struct task_graph *graph = &profile->task_graph;
+    bool has_tasks = false;
+    for (guint i = 0; i < profile->constructs.rows->len; i++)
+        has_tasks |= construct_is(profile->constructs.rows->pdata[i], "task");
+    if (!has_tasks || !graph->span_ns)
+        return;
+    page_add(page, STYLE_PLAIN,
+             "  work %s   critical path %s   more threads could give up to %.1fx",
+             format_duration(graph->work_ns).text, format_duration(graph->span_ns).text,
+             MAX(1, (double)profile_timeline_ns(profile) / (double)graph->span_ns));
+    if (profile->run->is_summed)
+        page_add(page, STYLE_PLAIN, " (first %s)",
+                 format_duration(profile_timeline_ns(profile)).text);
+    page_end_line(page);
+}
+
+static void add_finding(struct grid *grid, const struct finding *finding, unsigned rank)
+{
+    g_autofree char *label = finding->place ? place_label(finding->place) : g_strdup("");
+    g_autofree char *place = page_shorten(label, WIDEST_PLACE);
+    g_autofree char *first =
+        finding->place ? g_strdup_printf("  %u %s", rank, place) : g_strdup("  ! whole run");
+    g_autofree char *gain = g_strconcat(finding->is_upper_bound ? "up to " : "",
+                                        format_duration(finding->gain_ns).text, NULL);
+    grid_add_row(grid, first, finding->cause, finding->place ? gain : "");
+    grid_add_row(grid, "", finding->advice, "");
+}
+
+static void write_findings(struct page *page, const struct profile *profile)
+{
+    const GArray *findings = profile->findings;
+    struct grid *grid = grid_new("llr");
+    unsigned listed = 0, ranked = 0;
+    grid_add_row(grid, "What to fix first", "", "gain");
+    for (guint i = 0; i < findings->len; i++) {
+        const struct finding *finding = &g_array_index(findings, struct finding, i);
+        if (finding_matters(profile, finding) && (!finding->place || ++ranked <= MOST_FINDINGS)) {
+            add_finding(grid, finding, ranked);
+            listed++;
+        }
+    }
+    page_end_line(page);
+    if (listed) {
+        page_add_grid(page, grid);
+        return;
+    }
+    grid_free(grid);
+    page_add(page, STYLE_GOOD, "Nothing found that would gain 2 %% or more.");
+    page_end_line(page);
+}
+
 static uint64_t longest_share(const struct construct *construct)
 {
     uint64_t longest = 0;
@@ -184,10 +240,7 @@ static char *draw_work(const struct construct *construct, const struct bars *bar
 
 static void write_constructs(struct page *page, const struct profile *profile, guint most)
 {
-    enum {
-        WIDEST_PLACE = 32,
-    };
-    g_autoptr(GPtrArray) ranked = g_ptr_array_copy(profile->constructs, NULL, NULL);
+    g_autoptr(GPtrArray) ranked = g_ptr_array_copy(profile->constructs.rows, NULL, NULL);
     g_ptr_array_set_free_func(ranked, NULL);
     g_ptr_array_sort(ranked, longest_first);
     struct bars bars = assign_bars(profile);
@@ -236,10 +289,12 @@ char *summary_text(const struct profile *profile, unsigned written, bool in_colo
     const GPtrArray *notes = profile->recording->problems;
     struct page page = page_new(in_colour);
     write_headline(&page, profile);
+    write_task_graph(&page, profile);
     if (!profile->is_complete)
         write_ending(&page, profile);
+    write_findings(&page, profile);
     int room = SCREEN_LINES - LINES_AROUND_TABLE - page.lines - 2 * (int)notes->len;
-    if (profile->constructs->len)
+    if (profile->constructs.rows->len)
         write_constructs(&page, profile, (guint)CLAMP(room, FEWEST_CONSTRUCTS, MOST_CONSTRUCTS));
     page_end_line(&page);
     for (guint i = 0; i < notes->len; i++)

@@ -32,8 +32,8 @@ static void note_unseen_waits(const struct recording *recording)
 
 static void note_missing_lines(const struct profile *profile)
 {
-    for (guint i = 0; i < profile->constructs->len; i++) {
-        const struct place *place = ((struct construct *)profile->constructs->pdata[i])->place;
+    for (guint i = 0; i < profile->constructs.rows->len; i++) {
+        const struct place *place = ((struct construct *)profile->constructs.rows->pdata[i])->place;
         if (!place->line && *place->module) {
             g_autofree char *name = g_path_get_basename(place->module);
             recording_note(profile->recording, "For source lines, build %s with -g.", name);
@@ -58,6 +58,17 @@ static void note_cut(const struct run *run)
     recording_note(run->recording,
                    "The timeline stops after %s: %s. The profile covers the whole run.",
                    format_duration(moment_ns(&run->timebase, run->timeline_end)).text, cause);
+}
+
+static void note_needs_timeline(const struct profile *profile)
+{
+    for (guint i = 0; i < profile->constructs.rows->len && !profile->run->join; i++)
+        if (construct_is(profile->constructs.rows->pdata[i], "task")) {
+            recording_note(
+                profile->recording,
+                "The tasks' critical path needs a timeline: add otf2 to OMPSCOPE_OUTPUTS.");
+            return;
+        }
 }
 
 static void note_conflicts(const struct run *run)
@@ -91,6 +102,7 @@ void caveats_note(const struct profile *profile)
 {
     note_losses(profile);
     note_cut(profile->run);
+    note_needs_timeline(profile);
     note_conflicts(profile->run);
     note_refusals(profile->recording);
     note_unseen_waits(profile->recording);

@@ -124,7 +124,61 @@ uint64_t construct_mean_ns(const struct construct *construct)
     return construct->durations ? construct->duration_total_ns / construct->durations : 0;
 }
 
-GPtrArray *constructs_merge(const struct run *run, const struct lines *lines)
+uint64_t construct_detail(const struct construct *construct, const char *name)
+{
+    for (guint i = 0; i < construct->details->len; i++)
+        if (strcmp(g_array_index(construct->details, struct detail, i).name, name) == 0)
+            return g_array_index(construct->details, struct detail, i).count;
+    return 0;
+}
+
+double construct_mean_team(const struct construct *region)
+{
+    uint64_t members =
+        construct_detail(region, "implicit_tasks") + construct_detail(region, "initial_tasks");
+    return (double)members / (double)MAX(1, region->count);
+}
+
+double blame_limit(const GPtrArray *rows, enum blame first, enum blame last, double limit)
+{
+    double total = 0;
+    for (guint i = 0; i < rows->len; i++)
+        for (enum blame blame = first; blame <= last; blame++)
+            total += ((struct construct *)rows->pdata[i])->blame_ns[blame];
+    for (guint i = 0; i < rows->len && total > limit; i++)
+        for (enum blame blame = first; blame <= last; blame++)
+            ((struct construct *)rows->pdata[i])->blame_ns[blame] *= limit / total;
+    return MAX(0, limit - total);
+}
+
+struct spread construct_spread(const struct construct *construct)
+{
+    struct spread spread = {0};
+    for (guint i = 0; i < construct->shares->len; i++) {
+        const struct thread_share *share =
+            &g_array_index(construct->shares, struct thread_share, i);
+        if (i == 0 || share_work_ns(share) > share_work_ns(&spread.most))
+            spread.most = *share;
+        if (i == 0 || share_work_ns(share) < share_work_ns(&spread.least))
+            spread.least = *share;
+        spread.work_ns += share_work_ns(share);
+    }
+    return spread;
+}
+
+struct construct *constructs_find(const struct constructs *constructs, uint64_t key)
+{
+    const struct known_row *known = tables_find(&constructs->by_key, key);
+    return known ? known->construct : NULL;
+}
+
+void constructs_free(struct constructs *constructs)
+{
+    g_ptr_array_unref(constructs->rows);
+    table_free(&constructs->by_key);
+}
+
+struct constructs constructs_merge(const struct run *run, const struct lines *lines)
 {
     struct merger merger = {.lines = lines,
                             .by_identity = g_tree_new(by_identity),
@@ -145,8 +199,7 @@ GPtrArray *constructs_merge(const struct run *run, const struct lines *lines)
         construct->min_ns = MIN(construct->min_ns, construct_mean_ns(construct));
         construct->max_ns = MAX(construct->max_ns, construct_mean_ns(construct));
     }
-    table_free(&merger.by_key);
     g_tree_unref(merger.by_identity);
     g_ptr_array_sort(merger.constructs, by_time);
-    return merger.constructs;
+    return (struct constructs){merger.constructs, merger.by_key};
 }

@@ -13,6 +13,18 @@ struct detail {
     uint64_t count;
 };
 
+// What a construct costs the whole run, as opposed to the time spent in it.
+enum blame {
+    BLAME_UNEVEN,
+    BLAME_PATH,
+    BLAME_RUNTIME,
+    BLAME_HOLDING,
+    BLAME_SERIAL_BEFORE,
+    BLAME_SERIAL_AFTER,
+    BLAME_SMALL_TEAM,
+    BLAME_COUNT,
+};
+
 struct construct {
     const char *kind;
     const struct place *place;
@@ -23,9 +35,47 @@ struct construct {
     uint64_t iterations, chunks, largest_team;
     GArray *details;
     GArray *shares; // by ascending thread
+
+    double blame_ns[BLAME_COUNT]; // summed over threads
+    // With BLAME_RUNTIME: how often the runtime took its time, and the work in between.
+    double grains, grain_work_ns;
+    uint64_t blamed_team;
 };
 
-// Of struct construct, the most time first.
-GPtrArray *constructs_merge(const struct run *run, const struct lines *lines);
+struct constructs {
+    GPtrArray *rows; // of struct construct, the most time first
+    struct table by_key;
+};
+
+struct constructs constructs_merge(const struct run *run, const struct lines *lines);
+void constructs_free(struct constructs *constructs);
+// The one that a thread's row went into, or NULL.
+struct construct *constructs_find(const struct constructs *constructs, uint64_t row_key);
+
+static inline bool construct_is(const struct construct *construct, const char *kind)
+{
+    return strcmp(construct->kind, kind) == 0;
+}
 
 uint64_t construct_mean_ns(const struct construct *construct);
+uint64_t construct_detail(const struct construct *construct, const char *name);
+
+// Of a parallel or teams construct.
+double construct_mean_team(const struct construct *region);
+
+// Scales the blame of kinds `first` to `last` down to at most `limit`, and returns what is left of
+// that.
+double blame_limit(const GPtrArray *rows, enum blame first, enum blame last, double limit);
+
+static inline uint64_t share_work_ns(const struct thread_share *share)
+{
+    return share->time_ns - MIN(share->time_ns, share->wait_ns);
+}
+
+// Among the threads that entered it.
+struct spread {
+    struct thread_share most, least;
+    uint64_t work_ns;
+};
+
+struct spread construct_spread(const struct construct *construct);

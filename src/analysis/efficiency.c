@@ -32,6 +32,8 @@ struct thread_time thread_time_of(const struct run *run, size_t index)
     for (int activity = ACTIVITY_USEFUL; activity < ACTIVITY_COUNT; activity++)
         busy += time.ns[activity] = MIN(time.ns[activity], wall - busy);
     time.ns[ACTIVITY_IDLE] = wall - busy;
+    time.imbalance_ns = MIN(duration_ns(&run->timebase, run->threads[index].imbalance),
+                            time.ns[ACTIVITY_WAIT] + time.ns[ACTIVITY_RUNTIME]);
     return time;
 }
 
@@ -41,9 +43,14 @@ static int compare_times(const void *a, const void *b)
     return (one > other) - (one < other);
 }
 
-// The runtime starts a worker only when none is free, so the most that live are the most in use.
-static uint32_t most_alive(GArray *begins, GArray *ends)
+uint32_t most_alive(const GArray *times)
 {
+    g_autoptr(GArray) begins = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GArray) ends = g_array_new(false, false, sizeof(uint64_t));
+    for (guint i = 0; i < times->len; i++) {
+        g_array_append_val(begins, g_array_index(times, struct thread_time, i).begin_ns);
+        g_array_append_val(ends, g_array_index(times, struct thread_time, i).end_ns);
+    }
     g_array_sort(begins, compare_times);
     g_array_sort(ends, compare_times);
     uint32_t most = 1;
@@ -64,20 +71,20 @@ static double ratio(double part, double whole)
 struct efficiency efficiency_of(const struct run *run)
 {
     struct efficiency result = {0};
-    g_autoptr(GArray) begins = g_array_new(false, false, sizeof(uint64_t));
-    g_autoptr(GArray) ends = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GArray) counted = g_array_new(false, false, sizeof(struct thread_time));
     double wall = (double)moment_ns(&run->timebase, run->end), useful = 0, active = 0;
     for (size_t i = 0; i < run->thread_count; i++) {
         struct thread_time time = thread_time_of(run, i);
         if (!time.is_counted)
             continue;
         result.threads++;
-        g_array_append_val(begins, time.begin_ns);
-        g_array_append_val(ends, time.end_ns);
+        g_array_append_val(counted, time);
         useful += (double)time.ns[ACTIVITY_USEFUL];
         active += wall - (double)time.ns[ACTIVITY_IDLE];
     }
-    result.most_at_once = most_alive(begins, ends);
+    // The runtime starts a worker only when none is free, so the most that live are the most in
+    // use.
+    result.most_at_once = most_alive(counted);
 
     double available = wall * result.most_at_once;
     active = MIN(active, available);
@@ -91,4 +98,53 @@ struct efficiency efficiency_of(const struct run *run)
     result.imbalance_loss = result.serial * (1 - result.load_balance);
     result.scheduling_loss = result.serial * result.load_balance * (1 - result.scheduling);
     return result;
+}
+
+struct region_times {
+    double work, available, imbalance;
+};
+
+static struct region_times joined_times(const struct region_totals *totals)
+{
+    return (struct region_times){(double)totals->work, (double)(totals->work + totals->stalled),
+                                 (double)totals->imbalance};
+}
+
+// From each thread's total, which hides imbalance that moves from thread to thread.
+static struct region_times summed_times(const struct construct *region)
+{
+    struct spread spread = construct_spread(region);
+    double work = (double)spread.work_ns,
+           available = MAX(work, (double)region->duration_total_ns * construct_mean_team(region));
+    double imbalance = (double)share_work_ns(&spread.most) * region->shares->len - work;
+    return (struct region_times){work, available, MIN(imbalance, available - work)};
+}
+
+GHashTable *efficiency_of_regions(const struct run *run, const struct constructs *constructs)
+{
+    g_autoptr(GHashTable) joined = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (uint32_t i = 0; !run->is_summed && i < run->join->regions.count; i++) {
+        const struct region_totals *totals = table_at(&run->join->regions, i);
+        struct construct *region = constructs_find(constructs, totals->key);
+        struct region_times times = joined_times(totals),
+                            *sum = g_hash_table_lookup(joined, region);
+        if (!sum)
+            g_hash_table_insert(joined, region, sum = g_new0(struct region_times, 1));
+        *sum = (struct region_times){sum->work + times.work, sum->available + times.available,
+                                     sum->imbalance + times.imbalance};
+    }
+    GHashTable *efficiencies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (guint i = 0; i < constructs->rows->len; i++) {
+        struct construct *region = constructs->rows->pdata[i];
+        if (!(region->gives & GIVES_TEAM_SIZE))
+            continue;
+        const struct region_times *exact = g_hash_table_lookup(joined, region);
+        struct region_times times = exact ? *exact : summed_times(region);
+        double balanced = times.available - times.imbalance;
+        struct region_efficiency efficiency = {ratio(times.work, times.available),
+                                               ratio(balanced, times.available),
+                                               ratio(times.work, balanced)};
+        g_hash_table_insert(efficiencies, region, g_memdup2(&efficiency, sizeof efficiency));
+    }
+    return efficiencies;
 }

@@ -1,7 +1,7 @@
 // Where the threads' time went, in the model of BSC's TALP.
 #pragma once
 
-#include "analysis/run.h"
+#include "analysis/constructs.h"
 
 struct thread_time {
     uint32_t thread;
@@ -9,6 +9,7 @@ struct thread_time {
     bool is_counted;             // as one of the program's OpenMP threads
     uint64_t begin_ns, end_ns;   // since the start of the process
     uint64_t ns[ACTIVITY_COUNT]; // adds up to the wall time
+    uint64_t imbalance_ns;       // of its waits and the runtime's time
 };
 
 struct efficiency {
@@ -20,4 +21,13 @@ struct efficiency {
 };
 
 struct thread_time thread_time_of(const struct run *run, size_t index);
+// Of an array of struct thread_time; at least 1.
+uint32_t most_alive(const GArray *times);
 struct efficiency efficiency_of(const struct run *run);
+
+struct region_efficiency {
+    double parallel, load_balance, scheduling;
+};
+
+// For the row of each parallel and teams construct, by the construct. The caller frees the table.
+GHashTable *efficiency_of_regions(const struct run *run, const struct constructs *constructs);

@@ -1,6 +1,8 @@
 #include "analysis/profile.h"
 
+#include "analysis/blame.h"
 #include "analysis/caveats.h"
+#include "analysis/findings.h"
 
 #include <signal.h>
 
@@ -33,15 +35,28 @@ struct profile *profile_new(const struct run *run)
         for (int repair = 0; repair < REPAIR_COUNT; repair++)
             profile->repairs[repair] += thread->repairs[repair];
     }
+    profile->task_graph = task_graph_of(run, &profile->constructs);
+    blame_constructs(profile);
+    profile->findings = findings_list(profile);
     caveats_note(profile);
     return profile;
 }
 
 void profile_free(struct profile *profile)
 {
-    g_ptr_array_unref(profile->constructs);
+    constructs_free(&profile->constructs);
+    g_array_unref(profile->task_graph.lines);
+    g_array_unref(profile->lock_blame);
+    g_array_unref(profile->barrier_blame);
+    g_array_unref(profile->findings);
     lines_free(profile->lines);
     g_free(profile);
+}
+
+uint64_t profile_timeline_ns(const struct profile *profile)
+{
+    const struct run *run = profile->run;
+    return run->join ? moment_ns(&run->timebase, run->timeline_end) : 0;
 }
 
 char *profile_describe_ending(const struct profile *profile)

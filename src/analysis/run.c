@@ -1,5 +1,6 @@
 #include "analysis/run.h"
 
+#include "analysis/costs.h"
 #include "analysis/sums.h"
 #include "load/cursor.h"
 #include "support/parallel.h"
@@ -99,7 +100,9 @@ struct run *run_open(const struct recording *recording)
         drop_replays(run);
 
     find_cut(run);
-    run->join = has_timeline ? join_threads(recording, run->timeline_end) : NULL;
+    struct grain grain = {ticks_in(&run->timebase, TINY_TASK_NS),
+                          ticks_in(&run->timebase, LONGEST_BARRIER_NS)};
+    run->join = has_timeline ? join_threads(recording, run->timeline_end, grain) : NULL;
     if (run->join && run->join->file.error) {
         recording_note(
             recording,
@@ -130,12 +133,11 @@ static void replay_with_replies(size_t index, void *data)
     struct run *run = drawing->run;
     const struct canvas *canvas = drawing->canvas;
     struct cursor cursor = {.recording = run->recording, .thread = &run->recording->threads[index]};
-    struct reply_reader replies = {.replies = &run->join->threads[index].replies};
+    struct spool_reader replies = spool_read(&run->join->threads[index].replies);
     struct thread_run thread = {.number = cursor.thread->number,
                                 .replay = cursor_new_replay(&cursor, run->timeline_end)};
     thread.replay->hooks =
-        (struct hooks){.ask = reply_reader_answer,
-                       .asked = &replies,
+        (struct hooks){.replies = &replies.source,
                        .timeline = canvas ? canvas->timeline : NULL,
                        .drawn = canvas ? canvas->begin_thread(canvas->self, index) : NULL,
                        .hide_tasks = run->join->tasks_conflict || run->join->teams_conflict};
@@ -187,8 +189,12 @@ void run_replay(struct run *run, const struct canvas *canvas)
         for (size_t i = 0; i < run->thread_count; i++)
             finish_thread(&run->threads[i], run->end);
         sums_settle_workers(run);
+        sums_find_imbalance(run);
     }
-    run->imbalance = run->is_summed ? sums_imbalance(run) : run->join->imbalance;
+    for (size_t i = 0; i < run->thread_count && !run->is_summed; i++) {
+        run->threads[i].imbalance = run->join->threads[i].imbalance;
+        run->imbalance = run->join->imbalance;
+    }
     count_losses(run);
 }
 

@@ -17,6 +17,7 @@ struct thread_run {
     struct replay *replay; // finished
     struct whereabouts at_end;
     bool is_whole;
+    uint64_t imbalance; // ticks
 };
 
 struct run {

@@ -1,6 +1,5 @@
 #include "analysis/sums.h"
 
-#include "join/imbalance.h"
 #include "join/tables.h"
 
 // All who were worker `number` of one primary at one site, and that primary's side of it.
@@ -100,26 +99,41 @@ void sums_settle_workers(struct run *run)
     table_free(&seats);
 }
 
-uint64_t sums_imbalance(const struct run *run)
+static bool ends_stretches(const struct replay *replay, const struct row *row)
 {
-    struct keyed_tally {
-        uint64_t key;
-        struct stretch_tally tally;
-    };
+    return row->count && !replay->is.is_helper && kinds[row_kind(row->key)].gives & GIVES_STRETCHES;
+}
+
+struct table sums_tally_stretches(const struct run *run)
+{
     struct table tallies;
     tables_start(&tallies, sizeof(struct keyed_tally));
     for (size_t thread = 0; thread < run->thread_count; thread++) {
         const struct replay *replay = run->threads[thread].replay;
-        for (uint32_t i = 0; i < replay->rows.count && !replay->is.is_helper; i++) {
-            const struct row *row = replay_row(replay, i);
-            if (row->count && kinds[row_kind(row->key)].gives & GIVES_STRETCHES)
-                tally_add(&((struct keyed_tally *)tables_entry(&tallies, row->key))->tally,
-                          row->stretches, row->count);
-        }
+        for (const struct row *row = replay_row(replay, 0);
+             row < replay_row(replay, replay->rows.count); row++)
+            if (ends_stretches(replay, row)) {
+                struct keyed_tally *entry = tables_entry(&tallies, row->key);
+                tally_add(&entry->tally, row->stretches, row->count);
+                entry->work += row->stretch_work;
+            }
     }
-    uint64_t imbalance = 0;
-    for (uint32_t i = 0; i < tallies.count; i++)
-        imbalance += tally_take_imbalance(&((struct keyed_tally *)table_at(&tallies, i))->tally);
+    return tallies;
+}
+
+void sums_find_imbalance(struct run *run)
+{
+    struct table tallies = sums_tally_stretches(run);
+    for (struct thread_run *thread = run->threads; thread < run->threads + run->thread_count;
+         thread++) {
+        const struct replay *replay = thread->replay;
+        for (const struct row *row = replay_row(replay, 0);
+             row < replay_row(replay, replay->rows.count); row++)
+            if (ends_stretches(replay, row))
+                thread->imbalance +=
+                    tally_share(&((struct keyed_tally *)tables_entry(&tallies, row->key))->tally,
+                                row->stretches, row->count);
+        run->imbalance += thread->imbalance;
+    }
     table_free(&tallies);
-    return imbalance;
 }

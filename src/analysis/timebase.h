@@ -18,6 +18,11 @@ static inline uint64_t duration_ns(const struct timebase *timebase, uint64_t tic
     return ns >> 60 ? UINT64_C(1) << 60 : (uint64_t)ns;
 }
 
+static inline uint64_t ticks_in(const struct timebase *timebase, uint32_t ns)
+{
+    return ((uint64_t)ns << 32) / MAX(1, timebase->ns_per_tick);
+}
+
 // Since the start of the process.
 static inline uint64_t moment_ns(const struct timebase *timebase, uint64_t ticks)
 {

@@ -24,10 +24,17 @@ static inline void tally_add(struct stretch_tally *tally, struct stretch stretch
 
 // Waiting at a barrier for a thread that waited for a lock is uneven in `idle` but not in
 // `stalled`, and the lock wait itself the other way round. Neither is imbalance.
-static inline uint64_t tally_take_imbalance(struct stretch_tally *tally)
+static inline uint64_t tally_imbalance(const struct stretch_tally *tally)
 {
-    uint64_t imbalance = MIN(tally->total.idle - tally->threads * tally->least.idle,
-                             tally->total.stalled - tally->threads * tally->least.stalled);
-    *tally = (struct stretch_tally){0};
-    return imbalance;
+    return MIN(tally->total.idle - tally->threads * tally->least.idle,
+               tally->total.stalled - tally->threads * tally->least.stalled);
+}
+
+// The part of that which falls to what was added as `stretch`.
+static inline uint64_t tally_share(const struct stretch_tally *tally, struct stretch stretch,
+                                   uint64_t threads)
+{
+    uint64_t own = stretch.idle - threads * tally->least.idle, imbalance = tally_imbalance(tally);
+    uint64_t all = tally->total.idle - tally->threads * tally->least.idle;
+    return all == imbalance ? own : (uint64_t)((double)own * (double)imbalance / (double)all);
 }

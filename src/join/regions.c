@@ -1,107 +1,78 @@
 // Matches workers with the regions that they work in.
-#include "join/imbalance.h"
 #include "join/sweep.h"
-
-enum {
-    // No thread can be more than a barrier or two ahead of another.
-    OPEN_STRETCHES = 4,
-};
-
-struct member {
-    struct swept_thread *thread;
-    reply_place reply;
-    uint64_t wake_up; // from the fork to its begin, until its first stretch has counted that
-    uint64_t barriers;
-    uint64_t done_at, gone_by;
-    struct stretch last_stretch;
-    uint16_t index;
-    bool in_barrier;
-};
-
-struct region {
-    uint64_t id, serial;
-    uint64_t forked_at, ended_at;
-    struct swept_thread *primary;
-    struct region *outer_fork;           // on the same thread
-    struct region *parent;               // until the team is known
-    struct region *first_waiting, *next; // for this one's team to be known; or among the spare
-    struct member *members;
-    uint32_t count, capacity;
-    uint32_t size; // 0 until the primary has begun
-    uint32_t working;
-    uint32_t team;
-    bool has_ended, is_waiting;
-    uint64_t first_stretch;
-    struct stretch_tally stretches[OPEN_STRETCHES];
-};
-
-static struct membership *innermost_membership(const struct swept_thread *thread)
-{
-    GArray *stack = thread->memberships;
-    return stack->len ? &g_array_index(stack, struct membership, stack->len - 1) : NULL;
-}
 
 void regions_fork(struct sweep *sweep, struct swept_thread *thread, const struct question *fork)
 {
     struct region *region = sweep->spare_regions ? sweep->spare_regions : g_new0(struct region, 1);
     sweep->spare_regions = region->next;
-    const struct membership *outer = innermost_membership(thread);
     region->id = fork->subject;
     region->serial = ++sweep->regions_forked;
+    region->key = fork->extra;
     region->forked_at = fork->time;
     region->primary = thread;
     region->outer_fork = thread->innermost;
-    region->parent = outer ? outer->region : NULL;
+    region->parent = thread->scope->region;
+    region->is_outermost = thread->scope == thread->scopes;
     region->count = region->size = region->team = 0;
     region->has_ended = false;
-    region->first_stretch = 0;
+    region->first_open = 1;
+    region->span = region->work = region->stalled = region->imbalance = 0;
     thread->innermost = region;
 }
 
-static void close_stretch(struct sweep *sweep, struct region *region)
+static uint64_t end_of_part(const struct region *region, const struct member *member)
 {
-    struct stretch_tally *tally = &region->stretches[region->first_stretch++ % OPEN_STRETCHES];
-    if (tally->threads)
-        sweep->join->imbalance += tally_take_imbalance(tally);
+    return MIN(region->ended_at, member->gone_by);
 }
 
-static struct stretch with_idle(struct stretch stretch, uint64_t idle)
+// Its last member has ended, and the primary too.
+static void account(struct sweep *sweep, struct region *region)
 {
-    return (struct stretch){stretch.idle + idle, stretch.stalled + idle};
+    for (struct member *member = region->members; member < region->members + region->count;
+         member++) {
+        uint64_t until = end_of_part(region, member);
+        uint64_t wait = member->in_barrier && until > member->done_at ? until - member->done_at : 0;
+        member_leg(member)->lost.idle += wait;
+        member_leg(member)->lost.stalled += wait;
+        if (member->thread->lingers.region == region)
+            member->thread->lingers.region = NULL;
+    }
+    stretches_finish(sweep, region);
 }
 
 static void retire_if_over(struct sweep *sweep, struct region *region)
 {
     if (!region->has_ended || !region->team || region->working)
         return;
-    struct stretch_tally last = {0};
     for (const struct member *member = region->members; member < region->members + region->count;
-         member++) {
-        struct reply reply = {.team = region->team,
-                              .until = MIN(region->ended_at, member->gone_by),
-                              .since = region->forked_at};
-        replies_amend(member->thread->replies, member->reply, ASK_TEAM_BEGIN, &reply);
-        if (member->thread->lingers.region == region)
-            member->thread->lingers.region = NULL;
-        uint64_t wait =
-            member->in_barrier && reply.until > member->done_at ? reply.until - member->done_at : 0;
-        tally_add(&last, with_idle(member->last_stretch, member->wake_up + wait), 1);
-    }
-    for (int i = 0; i < OPEN_STRETCHES; i++)
-        close_stretch(sweep, region);
-    if (id_site(region->id) != SITE_RUNTIME)
-        sweep->join->imbalance += tally_take_imbalance(&last);
+         member++)
+        reply_amend(member->thread, member->reply, ASK_TEAM_BEGIN,
+                    (struct reply){.value = region->team,
+                                   .until = end_of_part(region, member),
+                                   .since = region->forked_at});
     region->next = sweep->spare_regions;
     sweep->spare_regions = region;
 }
 
+static bool is_team_of(const struct team *team, const struct region *region, uint32_t parent)
+{
+    bool is_same = team && team->parent == parent && team->size == region->count;
+    for (const struct member *member = region->members;
+         is_same && member < region->members + region->count; member++)
+        is_same =
+            member->index < team->size && team->threads[member->index] == member->thread->index;
+    return is_same;
+}
+
 // Ranks follow the indices, less those of workers that never began.
-static uint32_t intern_team(struct sweep *sweep, const struct region *region, uint32_t parent)
+static const struct team *find_team(struct sweep *sweep, const struct region *region,
+                                    uint32_t parent)
 {
     uint32_t slots = 0;
     for (uint32_t i = 0; i < region->count; i++)
         slots = MAX(slots, region->members[i].index + 1U);
-    struct team *team = g_alloca(sizeof *team + (slots + region->count) * sizeof *team->threads);
+    g_autofree struct team *team =
+        g_malloc(sizeof *team + (slots + region->count) * sizeof *team->threads);
     *team = (struct team){.parent = parent};
     memset(team->threads, 0xFF, slots * sizeof *team->threads);
     for (uint32_t i = 0; i < region->count; i++) {
@@ -112,7 +83,7 @@ static uint32_t intern_team(struct sweep *sweep, const struct region *region, ui
     for (uint32_t slot = 0; slot < slots; slot++)
         if (team->threads[slot] != UINT32_MAX)
             team->threads[team->size++] = team->threads[slot];
-    return teams_intern(sweep, team, &region->primary->last_team);
+    return teams_intern(sweep, team);
 }
 
 // A team is known once all its members are, and the team around it.
@@ -126,7 +97,10 @@ static void settle_team(struct sweep *sweep, struct region *region)
         region->parent->first_waiting = region;
         return;
     }
-    region->team = intern_team(sweep, region, region->parent ? region->parent->team : 0);
+    uint32_t parent = region->parent ? region->parent->team : 0;
+    if (!is_team_of(region->primary->last_team, region, parent))
+        region->primary->last_team = find_team(sweep, region, parent);
+    region->team = region->primary->last_team->id;
     for (struct region *inner; (inner = region->first_waiting);) {
         region->first_waiting = inner->next;
         inner->is_waiting = false;
@@ -154,60 +128,49 @@ static struct region *region_to_work_in(const struct sweep *sweep,
 
 void regions_begin(struct sweep *sweep, struct swept_thread *thread, const struct question *begin)
 {
-    bool is_worker = begin->index != 0;
+    bool is_worker = begin->extra != 0;
     struct region *region =
         is_worker ? region_to_work_in(sweep, thread, begin->subject) : thread->innermost;
-    reply_place reply = replies_add(thread->replies, ASK_TEAM_BEGIN, (struct reply){0});
-    struct membership membership = {region, region ? region->count : 0, is_worker};
-    g_array_append_val(thread->memberships, membership);
+    spool_place reply = reply_add(thread, ASK_TEAM_BEGIN, (struct reply){0});
+    struct scope *scope = scope_push(thread);
+    *scope = (struct scope){.region = region, .in_team = true, .is_worker = is_worker};
     if (!region)
         return;
     if (region->count == region->capacity)
         region->members =
             g_renew(struct member, region->members, region->capacity += region->capacity + 2);
-    region->members[region->count++] =
-        (struct member){.thread = thread,
-                        .reply = reply,
-                        .wake_up = is_worker ? begin->time - region->forked_at : 0,
-                        .gone_by = UINT64_MAX,
-                        .index = begin->index};
+    scope->slot = region->count++;
+    scope->strand = strand_new(&sweep->graph, NULL);
+    scope->strand->runner.thread = scope->slot;
+    struct member *member = scope_member(scope);
+    member->thread = thread;
+    member->reply = reply;
+    member->gone_by = UINT64_MAX;
+    member->index = (uint16_t)begin->extra;
+    stretches_begin(member, is_worker ? begin->time - region->forked_at : 0);
+
     region->working++;
     thread->last_region = MAX(thread->last_region, region->serial);
     if (!is_worker)
-        region->size = MAX(1, begin->team_size);
+        region->size = MAX(1, (uint32_t)begin->detail);
     if (region->size && region->count >= region->size)
         settle_team(sweep, region);
 }
 
-void regions_barrier(struct sweep *sweep, struct swept_thread *thread, const struct question *end)
-{
-    const struct membership *membership = innermost_membership(thread);
-    struct region *region = membership ? membership->region : NULL;
-    if (!region)
-        return;
-    struct member *member = &region->members[membership->slot];
-    uint64_t number = member->barriers++;
-    if (number >= region->first_stretch + OPEN_STRETCHES)
-        close_stretch(sweep, region);
-    if (number >= region->first_stretch)
-        tally_add(&region->stretches[number % OPEN_STRETCHES],
-                  with_idle(end->stretch, member->wake_up), 1);
-    member->wake_up = 0;
-}
-
 void regions_end(struct sweep *sweep, struct swept_thread *thread, const struct question *end)
 {
-    struct membership membership = *innermost_membership(thread);
-    g_array_set_size(thread->memberships, thread->memberships->len - 1);
-    struct region *region = membership.region;
+    const struct scope *scope = thread->scope--;
+    struct region *region = scope->region;
     if (!region)
         return;
-    struct member *member = &region->members[membership.slot];
+    struct member *member = scope_member(scope);
     member->done_at = end->time;
-    member->in_barrier = end->in_barrier;
-    member->last_stretch = end->stretch;
-    if (membership.is_worker) {
-        thread->lingers = membership;
+    member->in_barrier = end->extra;
+    stretches_arrive(sweep, scope, end);
+    strand_free(&sweep->graph, scope->strand);
+    if (scope->is_worker) {
+        thread->lingers.region = region;
+        thread->lingers.slot = scope->slot;
         sweep->join->teams_conflict |= region->has_ended && end->time > region->ended_at;
     } else {
         region->has_ended = true;
@@ -215,7 +178,8 @@ void regions_end(struct sweep *sweep, struct swept_thread *thread, const struct 
         thread->innermost = region->outer_fork;
         settle_team(sweep, region);
     }
-    region->working--;
+    if (--region->working == 0 && region->has_ended)
+        account(sweep, region);
     retire_if_over(sweep, region);
 }
 
@@ -223,21 +187,6 @@ void regions_stop_lingering(struct swept_thread *thread, uint64_t time)
 {
     thread->lingers.region->members[thread->lingers.slot].gone_by = time;
     thread->lingers.region = NULL;
-}
-
-uint64_t regions_scope(struct sweep *sweep, struct swept_thread *thread)
-{
-    const struct membership *membership = innermost_membership(thread);
-    if (membership)
-        return membership->region ? membership->region->serial : 0;
-    uint32_t *solo_team = &thread->joined->solo_team;
-    if (!*solo_team) {
-        struct team *team = g_alloca(sizeof *team + sizeof *team->threads);
-        *team = (struct team){.size = 1};
-        team->threads[0] = thread->index;
-        *solo_team = teams_intern(sweep, team, &thread->last_team);
-    }
-    return UINT64_MAX - thread->index;
 }
 
 // Every replay has closed all that it opened, so all regions are spare by now.

@@ -2,30 +2,32 @@
 #pragma once
 
 #include "join/join.h"
+#include "join/region.h"
 #include "join/tables.h"
-#include "load/cursor.h"
 
-struct region; // one execution of a parallel or teams construct
-
-// A thread's place in a region. `region` is NULL if that region's fork is not in the records.
-struct membership {
-    struct region *region;
+// What a thread is running: its own code, an implicit task, or an explicit one.
+struct scope {
+    struct strand *strand; // NULL for a task that the records don't account for
+    struct region *region; // NULL outside any, or if its fork is not in the records
     uint32_t slot;
-    bool is_worker;
+    bool in_team, is_worker, is_explicit;
 };
 
-struct swept_thread {
-    // What it has asked, and the join has not yet got to.
-    struct question *questions, *next, *end, *limit;
-    struct cursor cursor;
-    struct replay *replay; // NULL once it has asked everything
+#define AWAITING UINT64_MAX
 
+struct swept_thread {
+    const struct question *next, *end;
     uint32_t index;
     struct joined_thread *joined;
-    struct replies *replies;
-    GArray *memberships;       // innermost last
-    struct region *innermost;  // of the open regions that it forked
-    struct membership lingers; // a worker that is done, in a region that is not
+    struct scope *scopes, *scope, *scopes_end; // a stack
+    uint64_t dependent;                        // the task whose dependences come next, or AWAITING
+    struct path heaviest_task;                 // outside any region
+
+    struct region *innermost; // of the open regions that it forked
+    struct {
+        struct region *region;
+        uint32_t slot;
+    } lingers; // a worker that is done, in a region that is not
     const struct team *last_team;
     uint64_t last_region; // serial
 };
@@ -41,38 +43,110 @@ struct sweep {
     uint64_t regions_forked;
 
     struct table locks;
+    struct pool waiters;
     GArray *overtaken;
     uint32_t lock_ids;
 
     struct table tasks;
+    struct graph graph;
+    struct grain grain;
+    struct table sites_on_path; // scratch
 };
 
+static inline spool_place reply_add(struct swept_thread *thread, enum question_type type,
+                                    struct reply reply)
+{
+    spool_place place;
+    reply_encode(spool_add(&thread->joined->replies, reply_size(type), &place), type, reply);
+    return place;
+}
+
+static inline void reply_amend(struct swept_thread *thread, spool_place place,
+                               enum question_type type, struct reply reply)
+{
+    reply_encode(spool_at(&thread->joined->replies, place, true), type, reply);
+}
+
+// The new scope starts as a copy of the one around it.
+static inline struct scope *scope_push(struct swept_thread *thread)
+{
+    if (G_UNLIKELY(thread->scope + 1 == thread->scopes_end)) {
+        size_t count = (size_t)(thread->scopes_end - thread->scopes);
+        thread->scopes = g_renew(struct scope, thread->scopes, 2 * count);
+        thread->scope = thread->scopes + count - 1;
+        thread->scopes_end = thread->scopes + 2 * count;
+    }
+    thread->scope[1] = thread->scope[0];
+    return ++thread->scope;
+}
+
+static inline struct member *scope_member(const struct scope *scope)
+{
+    return &scope->region->members[scope->slot];
+}
+
+static inline struct leg *member_leg(struct member *member)
+{
+    return &member->legs[member->stretch % OPEN_STRETCHES];
+}
+
+static inline void scope_add_work(const struct scope *scope, uint64_t work)
+{
+    if (scope->strand)
+        scope->strand->since_path += work;
+    if (scope->region) {
+        struct leg *leg = member_leg(scope_member(scope));
+        leg->work += work;
+        leg->task_work += scope->is_explicit ? work : 0;
+    }
+}
+
+static inline void ticks_add(struct table *table, uint64_t key, uint64_t ticks)
+{
+    ((struct keyed_ticks *)tables_entry(table, key))->ticks += ticks;
+}
+
+typedef void question_handler(struct sweep *sweep, struct swept_thread *thread,
+                              const struct question *question);
+
 // regions.c
-void regions_fork(struct sweep *sweep, struct swept_thread *thread, const struct question *fork);
-void regions_begin(struct sweep *sweep, struct swept_thread *thread, const struct question *begin);
-void regions_barrier(struct sweep *sweep, struct swept_thread *thread, const struct question *end);
-void regions_end(struct sweep *sweep, struct swept_thread *thread, const struct question *end);
+question_handler regions_fork, regions_begin, regions_end;
 // A lingering worker has been seen elsewhere, so its part is over by then.
 void regions_stop_lingering(struct swept_thread *thread, uint64_t time);
-// Tells apart the places where a thread can be; 0 if it is in a region that is not known.
-uint64_t regions_scope(struct sweep *sweep, struct swept_thread *thread);
 void regions_finish(struct sweep *sweep);
+
+// stretches.c
+question_handler stretches_part, stretches_barrier, stretches_end_thread;
+void stretches_begin(struct member *member, uint64_t wake_up);
+void stretches_arrive(struct sweep *sweep, const struct scope *scope, const struct question *end);
+// NULL if the scope is in no region, or so far behind that its stretch is closed.
+struct team_stretch *stretches_current(const struct scope *scope);
+void stretches_finish(struct sweep *sweep, struct region *region);
+
+// causes.c
+struct idleness {
+    uint64_t threads, work;
+    uint64_t uneven, shared; // beyond the least idle thread's, and that for every thread
+    uint64_t path_task_work; // on the heaviest path
+    uint16_t path_site;      // the task with most of that
+};
+void causes_charge(struct sweep *sweep, const struct region *region, uint64_t number,
+                   struct idleness idleness);
 
 // teams.c
 void teams_start(struct sweep *sweep);
-// Returns the id. `likely` remembers the last answer.
-uint32_t teams_intern(struct sweep *sweep, const struct team *wanted, const struct team **likely);
+const struct team *teams_intern(struct sweep *sweep, const struct team *wanted);
 
 // locks.c
+question_handler locks_request, locks_acquire, locks_release, locks_destroy;
 void locks_start(struct sweep *sweep);
-void locks_acquire(struct sweep *sweep, struct swept_thread *thread,
-                   const struct question *acquire);
-void locks_release(struct sweep *sweep, struct swept_thread *thread,
-                   const struct question *release);
-void locks_destroy(struct sweep *sweep, const struct question *destroy);
-void locks_finish(struct sweep *sweep);
+void locks_finish(struct sweep *sweep, uint64_t end);
 
 // tasks.c
-void tasks_start(struct sweep *sweep);
-void tasks_follow(struct sweep *sweep, struct swept_thread *thread, const struct question *step);
+question_handler tasks_create, tasks_depend, tasks_start, tasks_resume, tasks_suspend, tasks_end,
+    tasks_begin_await, tasks_end_await;
+void tasks_prepare(struct sweep *sweep);
 void tasks_finish(struct sweep *sweep);
+
+// chunks.c
+question_handler chunks_add;

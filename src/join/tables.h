@@ -19,3 +19,10 @@ static inline void *tables_entry(struct table *table, uint64_t key)
         g_error("out of memory");
     return table_at(table, index);
 }
+
+// NULL if there is none.
+static inline void *tables_find(const struct table *table, uint64_t key)
+{
+    uint32_t index = table_find(table, key);
+    return index == TABLE_ABSENT ? NULL : table_at(table, index);
+}

@@ -9,58 +9,159 @@ enum task_state {
 
 struct task {
     uint64_t id;
-    uint64_t scope;
-    reply_place suspension;
+    uint64_t home;
+    struct strand *strand;
+    spool_place suspension;
     uint32_t suspended_on;
     enum task_state state;
 };
 
-void tasks_start(struct sweep *sweep)
+void tasks_prepare(struct sweep *sweep)
 {
     tables_start(&sweep->tasks, sizeof(struct task));
+    tables_start(&sweep->sites_on_path, sizeof(struct keyed_ticks));
 }
 
-// False if the step contradicts what is known of the task.
-static bool take_step(struct sweep *sweep, struct swept_thread *thread, const struct question *step,
-                      reply_place reply)
+// Tells apart the places where a thread can be; 0 if it is in a region that is not known.
+static uint64_t home_of(struct sweep *sweep, struct swept_thread *thread)
 {
-    uint64_t scope = regions_scope(sweep, thread);
-    uint32_t index = table_find(&sweep->tasks, step->subject);
-    if (step->type == ASK_TASK_CREATE && index == TABLE_ABSENT) {
-        ((struct task *)tables_entry(&sweep->tasks, step->subject))->scope = scope;
-        return scope != 0;
+    if (thread->scope->in_team)
+        return thread->scope->region ? thread->scope->region->serial : 0;
+    if (!thread->joined->solo_team) {
+        g_autofree struct team *team = g_malloc0(sizeof *team + sizeof *team->threads);
+        team->threads[team->size++] = thread->index;
+        thread->joined->solo_team = teams_intern(sweep, team)->id;
     }
-    if (step->type == ASK_TASK_CREATE || index == TABLE_ABSENT)
-        return false;
+    return UINT64_MAX - thread->index;
+}
 
-    struct task *task = table_at(&sweep->tasks, index);
-    enum task_state expected = step->type == ASK_TASK_START    ? TASK_IS_NEW
-                               : step->type == ASK_TASK_RESUME ? TASK_IS_SUSPENDED
-                                                               : TASK_IS_RUNNING;
-    bool fits = task->state == expected && task->scope == scope;
-    if (task->state == TASK_IS_SUSPENDED)
-        replies_amend(sweep->threads[task->suspended_on].replies, task->suspension,
-                      ASK_TASK_SUSPEND, &(struct reply){.resumed = true});
-    task->state = step->type == ASK_TASK_SUSPEND ? TASK_IS_SUSPENDED : TASK_IS_RUNNING;
+void tasks_create(struct sweep *sweep, struct swept_thread *thread, const struct question *create)
+{
+    thread->dependent = create->subject;
+    // A target task runs in the helpers' team, and the timeline shows it as a plain region.
+    if (create->subject & ID_TARGET)
+        return;
+    const struct scope *scope = thread->scope;
+    struct task *task = tables_entry(&sweep->tasks, create->subject);
+    uint64_t home = home_of(sweep, thread);
+    if (task->strand || !home)
+        sweep->join->tasks_conflict = true;
+    if (task->strand)
+        return;
+    task->home = home;
+    task->strand = strand_new(&sweep->graph, scope->strand);
+    // A thread on its own runs every task at once, whatever the program would allow.
+    task->strand->is_undeferred =
+        create->extra & TASK_UNDEFERRED && scope->region && scope->region->size != 1;
+}
+
+void tasks_depend(struct sweep *sweep, struct swept_thread *thread,
+                  const struct question *dependence)
+{
+    struct strand *parent = thread->scope->strand;
+    const struct task *task = tables_find(&sweep->tasks, thread->dependent);
+    if (parent && (task || thread->dependent == AWAITING))
+        strand_depend(&sweep->graph, parent, task ? task->strand : parent, dependence->extra,
+                      dependence->subject);
+}
+
+// NULL if the task can't be where the thread says.
+static struct task *enter_task(struct sweep *sweep, struct swept_thread *thread, uint64_t id,
+                               enum task_state expected)
+{
+    struct task *task = tables_find(&sweep->tasks, id);
+    if (task && (task->state != expected || task->home != home_of(sweep, thread)))
+        task = NULL;
+    if (task)
+        task->state = TASK_IS_RUNNING;
+    else if (!(id & ID_TARGET))
+        sweep->join->tasks_conflict = true;
+    struct scope *scope = scope_push(thread);
+    scope->strand = task ? task->strand : NULL;
+    scope->is_explicit = true;
+    return task;
+}
+
+void tasks_start(struct sweep *sweep, struct swept_thread *thread, const struct question *start)
+{
+    spool_place reply = reply_add(thread, ASK_TASK_START, (struct reply){0});
+    const struct task *task = enter_task(sweep, thread, start->subject, TASK_IS_NEW);
+    if (!task)
+        return;
+    task->strand->runner = (struct runner){reply, thread->index, (uint16_t)id_site(task->id), true};
+    if (task->strand->awaits)
+        strand_pass_gates(&sweep->graph, task->strand);
+}
+
+void tasks_resume(struct sweep *sweep, struct swept_thread *thread, const struct question *resume)
+{
+    const struct task *task = enter_task(sweep, thread, resume->subject, TASK_IS_SUSPENDED);
+    if (task)
+        reply_amend(&sweep->threads[task->suspended_on], task->suspension, ASK_TASK_SUSPEND,
+                    (struct reply){.value = true});
+}
+
+void tasks_suspend(struct sweep *sweep, struct swept_thread *thread, const struct question *suspend)
+{
+    spool_place reply = reply_add(thread, ASK_TASK_SUSPEND, (struct reply){0});
+    const struct scope *scope = thread->scope--;
+    if (!scope->strand)
+        return;
+    struct task *task = tables_entry(&sweep->tasks, suspend->subject);
+    task->state = TASK_IS_SUSPENDED;
     task->suspension = reply;
     task->suspended_on = thread->index;
-    if (step->type == ASK_TASK_END)
-        table_remove(&sweep->tasks, index);
-    return fits;
 }
 
-void tasks_follow(struct sweep *sweep, struct swept_thread *thread, const struct question *step)
+void tasks_end(struct sweep *sweep, struct swept_thread *thread, const struct question *end)
 {
-    reply_place reply = step->type == ASK_TASK_SUSPEND
-                            ? replies_add(thread->replies, ASK_TASK_SUSPEND, (struct reply){0})
-                            : 0;
-    // A target task runs in the helpers' team, and the timeline shows it as a plain region.
-    if (!(step->subject & ID_TARGET) && !take_step(sweep, thread, step, reply))
-        sweep->join->tasks_conflict = true;
+    struct strand *strand = thread->scope->strand;
+    const struct scope *outer = --thread->scope;
+    if (!strand)
+        return;
+    strand_end(&sweep->graph, strand);
+    struct team_stretch *stretch = stretches_current(outer);
+    if (stretch) {
+        stretch->tasks++;
+        stretch->task_site = strand->runner.site;
+    }
+    if (stretch || !outer->in_team)
+        strand_offer(&sweep->graph, strand, stretch ? &stretch->heaviest : &thread->heaviest_task);
+    if (strand->is_undeferred && outer->strand) {
+        struct path path = {0};
+        strand_offer(&sweep->graph, strand, &path);
+        strand_follow(&sweep->graph, outer->strand, path);
+        path_release(&sweep->graph.paths, path.last);
+    }
+    strand_free(&sweep->graph, strand);
+    table_remove(&sweep->tasks, table_find(&sweep->tasks, end->subject));
+}
+
+void tasks_begin_await(struct sweep *sweep, struct swept_thread *thread,
+                       const struct question *begin)
+{
+    struct strand *strand = thread->scope->strand;
+    thread->dependent = begin->extra == KIND_TASKWAIT_DEPEND ? AWAITING : 0;
+    if (strand && begin->extra == KIND_TASKGROUP)
+        strand_begin_group(&sweep->graph, strand);
+}
+
+void tasks_end_await(struct sweep *sweep, struct swept_thread *thread, const struct question *end)
+{
+    struct strand *strand = thread->scope->strand;
+    if (strand && end->extra == KIND_TASKWAIT)
+        strand_await_children(&sweep->graph, strand);
+    else if (strand && end->extra == KIND_TASKGROUP)
+        strand_end_group(&sweep->graph, strand);
+    else if (strand && end->extra == KIND_TASKWAIT_DEPEND)
+        strand_pass_gates(&sweep->graph, strand);
 }
 
 void tasks_finish(struct sweep *sweep)
 {
     sweep->join->tasks_are_unfinished = sweep->tasks.count > 0;
+    for (uint32_t i = 0; i < sweep->tasks.count; i++)
+        strand_free(&sweep->graph, ((struct task *)table_at(&sweep->tasks, i))->strand);
     table_free(&sweep->tasks);
+    table_free(&sweep->sites_on_path);
 }

@@ -23,16 +23,14 @@ void teams_start(struct sweep *sweep)
     sweep->join->teams = g_ptr_array_new_with_free_func(g_free);
 }
 
-uint32_t teams_intern(struct sweep *sweep, const struct team *wanted, const struct team **likely)
+const struct team *teams_intern(struct sweep *sweep, const struct team *wanted)
 {
-    if (!*likely || !teams_are_equal(*likely, wanted))
-        *likely = g_hash_table_lookup(sweep->teams, wanted);
-    if (!*likely) {
-        struct team *team = g_memdup2(wanted, sizeof *team + wanted->size * sizeof *team->threads);
+    struct team *team = g_hash_table_lookup(sweep->teams, wanted);
+    if (!team) {
+        team = g_memdup2(wanted, sizeof *team + wanted->size * sizeof *team->threads);
         g_ptr_array_add(sweep->join->teams, team);
         team->id = sweep->join->teams->len;
         g_hash_table_add(sweep->teams, team);
-        *likely = team;
     }
-    return (*likely)->id;
+    return team;
 }

@@ -58,6 +58,8 @@ enum record_type {
     RECORD_FLUSH,           //                       site:32
     RECORD_CANCEL,          //                       site:16, cancel_flag:16
     RECORD_ERROR,           // is fatal              site:32
+    RECORD_CHUNKS,          //                       how many the thread took of its loop:64
+    RECORD_CPUS,            //                       the first that it may use:32, how many:32
 };
 
 // Header included; 0 for a type that does not exist.
@@ -103,6 +105,8 @@ static inline unsigned record_words(unsigned type)
         [RECORD_FLUSH] = 2,
         [RECORD_CANCEL] = 2,
         [RECORD_ERROR] = 2,
+        [RECORD_CHUNKS] = 3,
+        [RECORD_CPUS] = 3,
     };
     return words[type];
 }
@@ -111,10 +115,11 @@ static inline unsigned record_words(unsigned type)
 static inline bool record_is_event(unsigned type)
 {
     return type != RECORD_TIME && type != RECORD_TOOL && type != RECORD_TASK_CURRENT &&
-           type != RECORD_TASK_REOPEN && type != RECORD_TASK_DURATION;
+           type != RECORD_TASK_REOPEN && type != RECORD_TASK_DURATION && type != RECORD_CHUNKS &&
+           type != RECORD_CPUS;
 }
 
-// These four keep the values of the OpenMP specification; 0 stands for one that doesn't fit.
+// These five keep the values of the OpenMP specification; 0 stands for one that doesn't fit.
 enum thread_type {
     THREAD_UNANNOUNCED,
     THREAD_INITIAL,
@@ -163,9 +168,14 @@ enum mutex_type {
 };
 
 enum dependence_type {
-    DEPENDENCE_SOURCE = 5, // 1 to 7 as in the specification
-    DEPENDENCE_SINK = 6,
-    DEPENDENCE_ALL_MEMORY = 15,
+    DEPENDENCE_IN = 1,
+    DEPENDENCE_OUT,
+    DEPENDENCE_INOUT,
+    DEPENDENCE_MUTEXINOUTSET,
+    DEPENDENCE_SOURCE,
+    DEPENDENCE_SINK,
+    DEPENDENCE_INOUTSET,
+    DEPENDENCE_ALL_MEMORY = 15, // ours
 };
 
 enum cancel_flag {

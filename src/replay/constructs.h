@@ -44,6 +44,49 @@ HOT void end_plainly(struct replay *r, uint64_t time, enum family family)
     }
 }
 
+// A part is a worksharing or masked construct. Its work leaves out the tasks that ran inside it.
+HOT uint64_t part_clock(const struct replay *r)
+{
+    return r->is.spent[ACTIVITY_USEFUL] - r->task_work;
+}
+
+HOT void start_part(struct replay *r, uint64_t iterations)
+{
+    if (HOOKED(r, questions)) {
+        r->top->since = part_clock(r);
+        r->top->id = iterations;
+        r->top->chunk.bounds = 0;
+    }
+}
+
+HOT void end_chunk(struct replay *r)
+{
+    const struct frame *loop = r->top;
+    if (RARELY(loop->chunk.bounds))
+        ask(r, ASK_CHUNK, loop->chunk.bounds, r->is.spent[ACTIVITY_USEFUL] - loop->chunk.began,
+            frame_key(r, loop));
+}
+
+HOT void leave_part(struct replay *r)
+{
+    if (HOOKED(r, questions)) {
+        end_chunk(r);
+        uint64_t work = part_clock(r) - r->top->since;
+        if ((int64_t)work >= LONG_PART && depth(r) == r->is.team + 1 &&
+            r->top->kind != KIND_TASKLOOP)
+            ask(r, ASK_PART, work, 0, frame_key(r, r->top));
+    }
+    leave(r);
+}
+
+HOT void end_part(struct replay *r, uint64_t time, enum family family)
+{
+    if (uncover(r, time, family)) {
+        advance(r, time);
+        leave_part(r);
+    }
+}
+
 // The runtime gives some constructs no address; they belong to what encloses them.
 HOT unsigned site_or_enclosing(const struct replay *r, unsigned site)
 {
@@ -92,22 +135,44 @@ HOT void begin_work(struct replay *r, uint64_t time, unsigned type, unsigned sit
         end_open_worksharing(r);
     const struct frame *work =
         enter(r, kind, FAMILY_WORK, site_or_enclosing(r, site), ACTIVITY_USEFUL);
+    start_part(r, iterations);
     // Every thread of a team reports the whole loop's count.
     if (current_team(r)->index == 0 || kind == KIND_TASKLOOP)
         replay_row(r, work->row)->iterations += iterations;
 }
 
-static inline void note_chunk(struct replay *r)
+static inline void count_chunks(struct replay *r, uint64_t chunks)
 {
     if (r->top->family == FAMILY_WORK)
-        replay_row(r, r->top->row)->chunks++;
+        replay_row(r, r->top->row)->chunks += chunks;
 }
 
-static inline void note_dependence(struct replay *r, unsigned type)
+static inline uint64_t chunk_bound(const struct frame *loop, uint64_t iteration)
+{
+    return (uint64_t)((double)iteration / (double)loop->id * (1U << CHUNK_BOUND_BITS));
+}
+
+static inline void begin_chunk(struct replay *r, uint64_t time, uint64_t first, uint64_t iterations)
+{
+    struct frame *loop = r->top;
+    advance(r, time);
+    count_chunks(r, 1);
+    if (!HOOKED(r, questions) || loop->kind < KIND_LOOP || loop->kind > KIND_LOOP_OTHER)
+        return;
+    end_chunk(r);
+    bool fits = first < loop->id && iterations <= loop->id - first;
+    loop->chunk.bounds =
+        fits ? chunk_bound(loop, first) << 32 | chunk_bound(loop, first + iterations) : 0;
+    loop->chunk.began = r->is.spent[ACTIVITY_USEFUL];
+}
+
+static inline void note_dependence(struct replay *r, unsigned type, uint64_t address)
 {
     if (type == DEPENDENCE_SINK || type == DEPENDENCE_SOURCE)
         tally(r, type == DEPENDENCE_SINK ? KIND_DOACROSS_SINK : KIND_DOACROSS_SOURCE,
               frame_site(r, r->top));
+    else
+        ask(r, ASK_DEPENDENCE, address, 0, type);
 }
 
 static inline void note_cancel(struct replay *r, uint64_t time, unsigned site, unsigned flags)
@@ -160,6 +225,8 @@ HOT void begin_sync(struct replay *r, uint64_t time, unsigned type, unsigned sit
     bool waits = shape.family == FAMILY_BARRIER || shape.family == FAMILY_TASKWAIT;
     enter(r, shape.kind, shape.family, site_or_enclosing(r, site),
           waits ? ACTIVITY_WAIT : ACTIVITY_USEFUL);
+    if (RARELY(shape.kind == KIND_TASKGROUP || shape.kind == KIND_TASKWAIT_DEPEND))
+        ask(r, ASK_AWAIT_BEGIN, 0, 0, shape.kind);
 }
 
 HOT void leave_barrier(struct replay *r)
@@ -168,7 +235,7 @@ HOT void leave_barrier(struct replay *r)
     leave(r);
     // The last stretch ends with the implicit task.
     if (barrier->kind != KIND_BARRIER_CLOSING && r->is.task == r->is.team)
-        end_stretch(r, barrier->row, ASK_BARRIER_END, false);
+        end_stretch(r, barrier->row, ASK_BARRIER_END, frame_key(r, barrier));
 }
 
 HOT void end_sync(struct replay *r, uint64_t time, unsigned type)
@@ -181,10 +248,12 @@ HOT void end_sync(struct replay *r, uint64_t time, unsigned type)
         return;
     }
     advance(r, time);
-    if (family == FAMILY_BARRIER)
+    if (family == FAMILY_BARRIER) {
         leave_barrier(r);
-    else
+    } else {
+        ask(r, ASK_AWAIT_END, 0, 0, r->top->kind);
         leave(r);
+    }
 }
 
 // A worker's closing barrier stays open for the end of its implicit task. If anything else comes

@@ -9,8 +9,8 @@ struct fold_header {
     uint64_t frames;
     uint64_t entries[TABLES];
 };
-_Static_assert(sizeof(struct fold_header) == 328 && sizeof(struct frame) == 88 &&
-                   sizeof(struct row) == 64,
+_Static_assert(sizeof(struct fold_header) == 360 && sizeof(struct frame) == 88 &&
+                   sizeof(struct row) == 72,
                "part of the format");
 
 #define TABLES_OF(r) {&(r)->rows, &(r)->forks, &(r)->arrivals, &(r)->holds}
@@ -94,7 +94,8 @@ static bool tables_are_sound(const struct replay *r)
     for (uint32_t i = 0; i < r->holds.count; i++)
         if (((const struct hold *)table_at(&r->holds, i))->row >= r->rows.count)
             return false;
-    return r->is.newest_hold.row < r->rows.count && r->is.request.site < SITE_LIMIT;
+    return r->is.newest_hold.row < r->rows.count && r->is.request.site < SITE_LIMIT &&
+           r->is.first_fork < r->rows.count && r->is.last_fork < r->rows.count;
 }
 
 static bool restore(struct replay *r, struct input *input)

@@ -22,17 +22,30 @@
 // Closes the top frame, whatever it is, and counts no repair.
 static void close_top(struct replay *r);
 
-HOT struct reply ask(struct replay *r, struct question question)
+HOT struct reply ask_at(struct replay *r, uint64_t time, enum question_type type, uint64_t subject,
+                        uint64_t detail, uint64_t extra)
 {
     struct reply reply = {0};
-    if (HOOKED(r, ask))
-        r->hooks.ask(r->hooks.asked, &question, &reply);
+    if (HOOKED(r, questions)) {
+        struct question_queue *queue = r->hooks.questions;
+        if (RARELY(queue->end == queue->limit))
+            queue->grow(queue);
+        *queue->end++ = (struct question){
+            time, r->is.spent[ACTIVITY_USEFUL], subject, detail, (uint32_t)extra, type};
+    } else if (reply_size(type) && HOOKED(r, replies)) {
+        struct reply_source *source = r->hooks.replies;
+        if (RARELY(source->at >= source->end))
+            source->refill(source);
+        reply = reply_decode(source->at, type);
+        source->at += reply_size(type);
+    }
     return reply;
 }
 
-HOT struct reply ask_about(struct replay *r, enum question_type type, uint64_t subject)
+HOT struct reply ask(struct replay *r, enum question_type type, uint64_t subject, uint64_t detail,
+                     uint64_t extra)
 {
-    return ask(r, (struct question){.time = r->is.now, .subject = subject, .type = type});
+    return ask_at(r, r->is.now, type, subject, detail, extra);
 }
 
 // Time never runs backwards, whatever the records say.
@@ -79,14 +92,23 @@ HOT void *entry_for(struct replay *r, struct table *table, uint64_t key)
     return table_at(table, RARELY(index == TABLE_ABSENT) ? add_entry(r, table, key) : index);
 }
 
-HOT uint32_t row_for(struct replay *r, enum kind kind, unsigned site)
+static __attribute__((noinline)) uint32_t find_row(struct replay *r, uint64_t key)
 {
-    uint32_t index = table_find(&r->rows, row_key(kind, site));
-    if (RARELY(index == TABLE_ABSENT)) {
-        index = add_entry(r, &r->rows, row_key(kind, site));
+    uint32_t index = table_find(&r->rows, key);
+    if (index == TABLE_ABSENT) {
+        index = add_entry(r, &r->rows, key);
         replay_row(r, index)->min = UINT64_MAX;
     }
     return index;
+}
+
+HOT uint32_t row_for(struct replay *r, enum kind kind, unsigned site)
+{
+    struct recent_row *recent = &r->recent_rows[(site * 7 + kind) % RECENT_ROWS];
+    uint32_t key = (uint32_t)row_key(kind, site);
+    if (RARELY(recent->key != key))
+        *recent = (struct recent_row){key, find_row(r, key)};
+    return recent->index;
 }
 
 HOT uint32_t tally(struct replay *r, enum kind kind, unsigned site)
@@ -108,9 +130,14 @@ HOT void sample(struct row *row, uint64_t duration)
     row->max = duration > row->max ? duration : row->max;
 }
 
+HOT uint64_t frame_key(const struct replay *r, const struct frame *frame)
+{
+    return replay_row(r, frame->row)->key;
+}
+
 HOT unsigned frame_site(const struct replay *r, const struct frame *frame)
 {
-    return row_site(replay_row(r, frame->row)->key);
+    return row_site(frame_key(r, frame));
 }
 
 HOT uint32_t depth(const struct replay *r)
@@ -167,7 +194,10 @@ HOT uint64_t pop(struct replay *r)
 
 HOT void draw_leave(struct replay *r, const struct frame *frame)
 {
-    DRAW(r, leave, r->is.now, frame->row, frame->flags & FRAME_UNFINISHED);
+    if (RARELY(frame->flags & FRAME_UNFINISHED))
+        DRAW(r, leave_unfinished, r->is.now, frame->row);
+    else
+        DRAW(r, leave, r->is.now, frame->row);
 }
 
 HOT void leave(struct replay *r)
@@ -206,7 +236,7 @@ static inline void mark(struct replay *r, uint64_t time, enum kind kind, unsigne
     advance(r, time);
     uint32_t row = tally(r, kind, site);
     DRAW(r, enter, r->is.now, row);
-    DRAW(r, leave, r->is.now, row, false);
+    DRAW(r, leave, r->is.now, row);
 }
 
 HOT struct stretch lost_so_far(const struct replay *r)
@@ -221,6 +251,7 @@ HOT struct stretch restart_stretch(struct replay *r)
 {
     struct stretch start = r->is.stretch_start, lost = lost_so_far(r);
     r->is.stretch_start = lost;
+    r->is.useful_at_stretch = r->is.spent[ACTIVITY_USEFUL];
     return (struct stretch){lost.idle - start.idle, lost.stalled - start.stalled};
 }
 
@@ -230,11 +261,11 @@ HOT void continue_stretch(struct replay *r, struct stretch so_far)
     r->is.stretch_start = (struct stretch){lost.idle - so_far.idle, lost.stalled - so_far.stalled};
 }
 
-HOT void end_stretch(struct replay *r, uint32_t row, enum question_type type, bool in_barrier)
+HOT void end_stretch(struct replay *r, uint32_t row, enum question_type type, uint64_t extra)
 {
+    replay_row(r, row)->stretch_work += r->is.spent[ACTIVITY_USEFUL] - r->is.useful_at_stretch;
     struct stretch stretch = restart_stretch(r);
     replay_row(r, row)->stretches.idle += stretch.idle;
     replay_row(r, row)->stretches.stalled += stretch.stalled;
-    ask(r, (struct question){
-               .time = r->is.now, .stretch = stretch, .type = type, .in_barrier = in_barrier});
+    ask(r, type, stretch.idle, stretch.stalled, extra);
 }

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 // A thread's part in the time between two barriers of a team.
 struct stretch {
@@ -14,63 +15,121 @@ struct stretch {
 // the join works out the replies; a second replay asks the same in the same order and gets them.
 // Of questions at the same time, the join takes the lowest type first.
 enum question_type {
-    ASK_FORK,
-    ASK_TEAM_BEGIN, // which team, and when was its region forked and ended?
-    ASK_TASK_CREATE,
-    ASK_TASK_SUSPEND, // is this untied task ever resumed?
-    ASK_TASK_START,
-    ASK_TASK_RESUME,
-    ASK_TASK_END,
-    ASK_RELEASE, // which acquisition ends, and when at the latest?
-    ASK_ACQUIRE, // which lock, and its how-manieth acquisition?
-    ASK_DESTROY,
-    ASK_BARRIER_END,
-    ASK_TEAM_END,
+    //                    subject    detail            extra             reply
+    ASK_FORK,         // region                       its members' row key
+    ASK_TEAM_BEGIN,   // region     team size         index             team, since, until
+    ASK_TASK_CREATE,  // task                         task_flag
+    ASK_DEPENDENCE,   // address                      dependence_type
+    ASK_TASK_SUSPEND, // task                                           yes: it is resumed
+    ASK_TASK_START,   // task                                           yes: on the critical path
+    ASK_TASK_RESUME,  // task
+    ASK_TASK_END,     // task
+    ASK_AWAIT_BEGIN,  //                              kind
+    ASK_AWAIT_END,    //                              kind
+    ASK_RELEASE,      // lock       earliest time                       lock, order, until
+    ASK_REQUEST,      // lock                         row key
+    ASK_ACQUIRE,      // lock       when requested    row key           lock, order
+    ASK_DESTROY,      // lock
+    ASK_CHUNK,        // from, to   ticks             row key
+    ASK_PART,         // ticks                        row key
+    ASK_BARRIER_END,  // idle       stalled           row key
+    ASK_TEAM_END,     // idle       stalled           is in the barrier
+    ASK_THREAD_END,
 };
 
 struct question {
     uint64_t time;
-    union {
-        struct {
-            uint64_t subject;  // region, lock or task
-            uint64_t earliest; // a release is stamped after it happened
-        };
-        struct stretch stretch; // the one that ends
-    };
-    uint16_t index, team_size;
-    uint8_t type;
-    bool in_barrier; // a worker that ends has reached the closing barrier
+    uint64_t useful; // the thread's, so far
+    uint64_t subject, detail;
+    uint32_t extra;
+    uint32_t type;
 };
 
-// All zero while nothing is known.
+enum {
+    // In ticks. A shorter wait gets no ASK_REQUEST: it can overlap only the newest hold.
+    LONG_LOCK_WAIT = 128,
+    // A shorter worksharing or masked construct gets no ASK_PART, and counts towards its region.
+    LONG_PART = 1024,
+    // A chunk's bounds are fractions of its loop, with this many bits after the point.
+    CHUNK_BOUND_BITS = 31,
+};
+
+// All zero while nothing is known. Plain words, so that a reply stays in registers.
 struct reply {
-    union {
-        uint64_t team; // from 1
-        uint64_t resumed;
-        struct {
-            uint32_t lock : 31; // from 1
-            uint32_t never_released : 1;
-            uint32_t order;
-        };
-    };
+    uint64_t value; // a team from 1, yes or no, or an acquisition_value()
     uint64_t until;
     uint64_t since;
 };
 
+// `lock` counts from 1.
+static inline uint64_t acquisition_value(uint32_t lock, uint32_t order, bool is_never_released)
+{
+    return (uint64_t)order << 32 | lock << 1 | is_never_released;
+}
+
+static inline uint32_t reply_lock(struct reply reply)
+{
+    return (uint32_t)reply.value >> 1;
+}
+
+static inline uint32_t reply_order(struct reply reply)
+{
+    return (uint32_t)(reply.value >> 32);
+}
+
 // How much of a reply a question gets.
 static inline unsigned reply_size(enum question_type type)
 {
-    return type == ASK_TEAM_BEGIN                            ? 24
-           : type == ASK_RELEASE                             ? 16
-           : type == ASK_ACQUIRE || type == ASK_TASK_SUSPEND ? 8
-                                                             : 0;
+    return type == ASK_TEAM_BEGIN                               ? 24
+           : type == ASK_RELEASE                                ? 16
+           : type == ASK_ACQUIRE                                ? 8
+           : type == ASK_TASK_SUSPEND || type == ASK_TASK_START ? 1
+                                                                : 0;
 }
+
+static inline __attribute__((always_inline)) void reply_encode(char *at, enum question_type type,
+                                                               struct reply reply)
+{
+    if (reply_size(type) == 1)
+        *at = (char)reply.value;
+    else
+        memcpy(at, &reply.value, 8);
+    if (reply_size(type) > 8)
+        memcpy(at + 8, &reply.until, 8);
+    if (reply_size(type) > 16)
+        memcpy(at + 16, &reply.since, 8);
+}
+
+static inline __attribute__((always_inline)) struct reply reply_decode(const char *at,
+                                                                       enum question_type type)
+{
+    uint64_t value = (uint8_t)*at, until = 0, since = 0;
+    if (reply_size(type) > 1)
+        memcpy(&value, at, 8);
+    if (reply_size(type) > 8)
+        memcpy(&until, at + 8, 8);
+    if (reply_size(type) > 16)
+        memcpy(&since, at + 16, 8);
+    return (struct reply){value, until, since};
+}
+
+struct question_queue {
+    struct question *first, *end, *limit;
+    void (*grow)(struct question_queue *self);
+};
+
+struct reply_source {
+    const char *at, *end; // a reply that starts before `end` is whole
+    void (*refill)(struct reply_source *self);
+};
 
 // One thread's events, in order of time and properly nested. Times are ticks, `row` is an index
 // into the replay's rows, and team 0 stands for the thread alone, outside any region.
 struct timeline {
     void (*enter)(void *self, uint64_t time, uint32_t row);
-    void (*leave)(void *self, uint64_t time, uint32_t row, bool unfinished);
+    void (*leave)(void *self, uint64_t time, uint32_t row);
+    void (*enter_critical_task)(void *self, uint64_t time, uint32_t row);
+    void (*leave_unfinished)(void *self, uint64_t time, uint32_t row);
     void (*fork)(void *self, uint64_t time, uint32_t requested);
     void (*join)(void *self, uint64_t time);
     void (*team_begin)(void *self, uint64_t time, uint32_t team);
@@ -82,10 +141,10 @@ struct timeline {
     void (*release)(void *self, uint64_t time, uint32_t lock, uint32_t order);
 };
 
-// Either may be NULL.
+// Any may be NULL.
 struct hooks {
-    void (*ask)(void *self, const struct question *question, struct reply *reply);
-    void *asked;
+    struct question_queue *questions;
+    struct reply_source *replies;
     const struct timeline *timeline;
     void *drawn;
     bool hide_tasks; // draw them as plain regions

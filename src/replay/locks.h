@@ -47,6 +47,8 @@ HOT struct frame *wait_for_lock(struct replay *r, uint64_t time)
     struct frame *frame =
         enter(r, kind_of_mutex(type), FAMILY_MUTEX, r->is.request.site, ACTIVITY_USEFUL);
     frame->id = r->is.request.lock;
+    if (!is_try(type) && time >= r->is.now + LONG_LOCK_WAIT)
+        ask(r, ASK_REQUEST, frame->id, 0, frame_key(r, frame));
     advance_as(r, time, is_try(type) ? ACTIVITY_USEFUL : ACTIVITY_LOCK);
     return frame;
 }
@@ -63,12 +65,14 @@ HOT void acquire_lock(struct replay *r, uint64_t time)
 {
     if (!grant_request(r))
         return;
-    uint64_t since = program_clock(r);
+    uint64_t since = program_clock(r), requested = r->is.now;
     const struct frame *frame = wait_for_lock(r, time);
-    struct reply reply = ask_about(r, ASK_ACQUIRE, frame->id);
-    DRAW(r, acquire, r->is.now, reply.lock, reply.order);
-    if (RARELY(reply.never_released))
-        DRAW(r, release, r->is.now, reply.lock, reply.order);
+    struct reply reply =
+        ask(r, ASK_ACQUIRE, frame->id, is_try(r->is.request.type) ? r->is.now : requested,
+            frame_key(r, frame));
+    DRAW(r, acquire, r->is.now, reply_lock(reply), reply_order(reply));
+    if (RARELY(reply.value & 1)) // never released
+        DRAW(r, release, r->is.now, reply_lock(reply), reply_order(reply));
     if (frame->kind == KIND_LOCK) {
         draw_leave(r, frame);
         replay_row(r, frame->row)->wait += wait_clock(r) - frame->waited;
@@ -110,12 +114,10 @@ HOT void end_hold(struct replay *r, uint64_t lock)
 HOT void release_lock(struct replay *r, uint64_t time, unsigned type, uint64_t lock)
 {
     // The release is stamped after it happened, and so can be after the next acquisition's stamp.
-    struct reply reply = ask(r, (struct question){.time = time > r->is.now ? time : r->is.now,
-                                                  .subject = lock,
-                                                  .earliest = r->is.now,
-                                                  .type = ASK_RELEASE});
-    if (reply.lock)
-        DRAW(r, release, reply.until, reply.lock, reply.order);
+    struct reply reply =
+        ask_at(r, time > r->is.now ? time : r->is.now, ASK_RELEASE, lock, r->is.now, 0);
+    if (reply_lock(reply))
+        DRAW(r, release, reply.until, reply_lock(reply), reply_order(reply));
     advance(r, time);
     if (kind_of_mutex(type) == KIND_LOCK)
         end_hold(r, lock);

@@ -56,7 +56,15 @@ HOT void begin_fork(struct replay *r, uint64_t time, unsigned flags, uint64_t re
     fork->id = region;
     fork->since = r->is.now;
     fork->outer_stretch = restart_stretch(r);
-    ask_about(r, ASK_FORK, region);
+    if (r->is.team == 0) {
+        replay_row(r, fork->row)->serial_before +=
+            r->is.spent[ACTIVITY_USEFUL] - r->is.useful_at_join;
+        r->is.last_fork = fork->row;
+        if (RARELY(!r->is.first_fork))
+            r->is.first_fork = fork->row;
+    }
+    ask(r, ASK_FORK, region, 0,
+        row_key(kind == KIND_LEAGUE ? KIND_LEAGUE_MEMBER : KIND_MEMBER, id_site(region)));
     DRAW(r, fork, r->is.now, requested);
 }
 
@@ -73,16 +81,12 @@ HOT struct reply begin_member(struct replay *r, bool league, uint64_t region, ui
                               uint16_t team_size)
 {
     enum kind kind = league ? KIND_LEAGUE_MEMBER : KIND_MEMBER;
-    struct reply reply = ask(r, (struct question){.time = r->is.now,
-                                                  .subject = region,
-                                                  .index = index,
-                                                  .team_size = team_size,
-                                                  .type = ASK_TEAM_BEGIN});
+    struct reply reply = ask(r, ASK_TEAM_BEGIN, region, team_size, index);
     struct frame *member = push_implicit_task(r, kind, tally(r, kind, id_site(region)));
     member->id = region;
     member->index = index;
     member->team_size = team_size;
-    member->team = (uint32_t)reply.team;
+    member->team = (uint32_t)reply.value;
     member->since = r->is.now;
     member->until = reply.until;
     member->shown_task = 0;
@@ -123,7 +127,7 @@ HOT void begin_worker(struct replay *r, uint64_t time, bool league, uint64_t reg
     struct reply reply = begin_member(
         r, league, region, (uint16_t)place ? (uint16_t)place : UINT16_MAX, (uint16_t)(place >> 16));
     r->top->flags = FRAME_WORKER;
-    if (reply.team && reply.since < r->is.now)
+    if (reply.value && reply.since < r->is.now)
         r->is.spent[ACTIVITY_RUNTIME] += r->is.now - reply.since;
 }
 
@@ -212,6 +216,8 @@ HOT void leave_fork(struct replay *r)
     uint64_t duration = pop(r);
     sample(replay_row(r, fork->row), duration);
     continue_stretch(r, fork->outer_stretch);
+    if (r->is.team == 0)
+        r->is.useful_at_join = r->is.spent[ACTIVITY_USEFUL];
     DRAW(r, join, r->is.now);
 }
 

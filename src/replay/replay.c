@@ -67,6 +67,8 @@ static void close_top(struct replay *r)
         complete_task(r);
     else if (r->top->family == FAMILY_BARRIER)
         leave_barrier(r);
+    else if (r->top->family == FAMILY_WORK || r->top->family == FAMILY_MASKED)
+        leave_part(r);
     else
         leave(r);
 }
@@ -77,7 +79,7 @@ static void spend_in_tool(struct replay *r, uint64_t time, uint64_t duration)
     uint32_t row = tally(r, KIND_TOOL, SITE_NONE);
     DRAW(r, enter, r->is.now, row);
     advance_as(r, duration < r->until - time ? time + duration : r->until, ACTIVITY_TOOL);
-    DRAW(r, leave, r->is.now, row, false);
+    DRAW(r, leave, r->is.now, row);
 }
 
 static void end_thread(struct replay *r, uint64_t time)
@@ -101,6 +103,13 @@ HOT void decode_note(struct replay *r, const word *at, uint64_t time)
     case RECORD_TASK_REOPEN:
         reopen_taskgroup(r, record_site(at));
         break;
+    case RECORD_CHUNKS:
+        count_chunks(r, record_wide(at));
+        break;
+    case RECORD_CPUS:
+        r->is.first_cpu = at[1];
+        r->is.cpus = at[2];
+        break;
     default:
         r->is.whole_duration = record_wide(at);
         r->is.whole_duration_at = r->is.events + 1;
@@ -116,6 +125,8 @@ HOT void decode(struct replay *r, const word *at, uint64_t time)
     case RECORD_TASK_CURRENT:
     case RECORD_TASK_REOPEN:
     case RECORD_TASK_DURATION:
+    case RECORD_CHUNKS:
+    case RECORD_CPUS:
         decode_note(r, at, time);
         break;
     case RECORD_THREAD_BEGIN:
@@ -143,13 +154,14 @@ HOT void decode(struct replay *r, const word *at, uint64_t time)
         begin_work(r, time, arg, record_site(at), record_wide(at) >> 16);
         break;
     case RECORD_WORK_END:
-        end_plainly(r, time, FAMILY_WORK);
+        end_part(r, time, FAMILY_WORK);
         break;
     case RECORD_MASKED_BEGIN:
         begin_plainly(r, time, KIND_MASKED, FAMILY_MASKED, record_site(at));
+        start_part(r, 0);
         break;
     case RECORD_MASKED_END:
-        end_plainly(r, time, FAMILY_MASKED);
+        end_part(r, time, FAMILY_MASKED);
         break;
     case RECORD_SYNC_BEGIN:
         begin_sync(r, time, arg, record_site(at));
@@ -183,7 +195,7 @@ HOT void decode(struct replay *r, const word *at, uint64_t time)
         tally(r, KIND_TASK_FULFILLED, id_site(record_wide(at)));
         break;
     case RECORD_DEPENDENCE:
-        note_dependence(r, arg);
+        note_dependence(r, arg, record_wide(at));
         break;
     case RECORD_ACQUIRE:
         request_lock(r, time, arg, record_site(at), record_wide(at) >> 16);
@@ -200,10 +212,10 @@ HOT void decode(struct replay *r, const word *at, uint64_t time)
         break;
     case RECORD_LOCK_DESTROY:
         advance(r, time);
-        ask_about(r, ASK_DESTROY, record_wide(at) >> 16);
+        ask(r, ASK_DESTROY, record_wide(at) >> 16, 0, 0);
         break;
     case RECORD_DISPATCH:
-        note_chunk(r);
+        begin_chunk(r, time, record_wide(at), record_wide(at + 2));
         break;
     case RECORD_FLUSH:
         mark(r, time, KIND_FLUSH, site_or_enclosing(r, record_site(at)));
@@ -332,4 +344,5 @@ void replay_finish(struct replay *r, uint64_t end, bool is_whole)
         book_hold(r, table_at(&r->holds, i));
     if (!r->is.end)
         r->is.end = r->is.now;
+    ask(r, ASK_THREAD_END, 0, 0, 0);
 }

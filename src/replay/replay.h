@@ -39,8 +39,14 @@ struct row {
         struct {
             uint64_t iterations, chunks;
         };
-        uint64_t largest_team;
-        struct stretch stretches; // summed over those that ended here
+        struct {
+            uint64_t largest_team;
+            uint64_t serial_before; // outermost forks: the thread's work since its last join
+        };
+        struct {
+            struct stretch stretches; // summed over those that ended here
+            uint64_t stretch_work;
+        };
     };
 };
 
@@ -114,14 +120,17 @@ enum frame_flag {
 // An open interval.
 struct frame {
     uint64_t begin, waited; // the task's clocks at its begin
-    uint64_t id;            // region, task or lock
+    uint64_t id;            // region, task or lock; a loop's iterations
     union {
         struct stretch outer_stretch; // forks and workers
         struct {
             uint64_t time, wait;
         } outer_hidden; // tasks
+        struct {
+            uint64_t bounds, began;
+        } chunk; // loops
     };
-    uint64_t since, until; // forks and members, in real time
+    uint64_t since, until; // forks and members, in real time; parts, on the clock of their work
     uint64_t shown_task;   // tasks and members: the timeline's current task
     uint32_t row;
     uint32_t outer_task, outer_team; // frame indices
@@ -145,6 +154,9 @@ struct progress {
     uint64_t late_barrier_end;
     uint64_t whole_duration, whole_duration_at;
     uint64_t resumed_at;
+    uint64_t useful_at_join, useful_at_stretch;
+    uint32_t first_fork, last_fork; // rows of outermost forks
+    uint32_t first_cpu, cpus;       // where the thread may run
     struct {
         uint64_t at; // all three `at` are values of `events`
         uint64_t lock;
@@ -156,6 +168,15 @@ struct progress {
     uint8_t thread_type, is_main, is_helper, joined_a_team;
 };
 
+enum {
+    RECENT_ROWS = 256,
+};
+
+// Zeroed, it is right: row 0 has key 0.
+struct recent_row {
+    uint32_t key, index;
+};
+
 struct replay {
     struct progress is;
     struct frame *frames, *top, *frames_end;
@@ -163,6 +184,8 @@ struct replay {
     uint32_t thread;
     uint64_t until; // later records are left alone
     struct hooks hooks;
+    uint64_t task_work; // useful time in explicit tasks, kept only for questions
+    struct recent_row recent_rows[RECENT_ROWS];
     jmp_buf out_of_memory;
 };
 

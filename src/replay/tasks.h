@@ -32,49 +32,53 @@ HOT void create_task(struct replay *r, uint64_t time, unsigned site, unsigned fl
         tally_task_flags(r, site, flags);
     r->is.task_serial = serial_after(r->is.task_serial);
     uint64_t task = id_of_task(site, r->thread, r->is.task_serial, flags);
-    ask_about(r, ASK_TASK_CREATE, task);
+    ask(r, ASK_TASK_CREATE, task, 0, flags);
     DRAW(r, enter, r->is.now, row);
     if (is_drawn_as_task(r, task))
         DRAW(r, task_create, r->is.now, current_team(r)->team, task);
-    DRAW(r, leave, r->is.now, row, false);
-}
-
-// A resumed task's own region is still open in the timeline, unless it is drawn as a plain one.
-HOT struct frame *push_in_task(struct replay *r, enum kind kind, enum family family, unsigned site,
-                               unsigned flags)
-{
-    uint32_t row = flags & FRAME_RESUMED ? row_for(r, kind, site) : tally(r, kind, site);
-    if (flags != FRAME_RESUMED || family != FAMILY_TASK)
-        DRAW(r, enter, r->is.now, row);
-    struct frame *frame = push(r, kind, family, row, ACTIVITY_USEFUL);
-    frame->flags = (uint8_t)flags;
-    return frame;
+    DRAW(r, leave, r->is.now, row);
 }
 
 HOT void start_task(struct replay *r, uint64_t task, bool resumed)
 {
     close_idle_fork(r);
-    bool drawn = is_drawn_as_task(r, task);
+    bool drawn = is_drawn_as_task(r, task), is_critical = false;
     uint64_t shown_task = drawn ? task : current_task(r)->shown_task;
-    ask_about(r, resumed ? ASK_TASK_RESUME : ASK_TASK_START, task);
-    if (RARELY(resumed))
+    uint32_t row;
+    if (RARELY(resumed)) {
+        ask(r, ASK_TASK_RESUME, task, 0, 0);
         r->is.resumed_at = r->is.events;
+        row = row_for(r, KIND_TASK, id_site(task));
+    } else {
+        is_critical = ask(r, ASK_TASK_START, task, 0, 0).value;
+        row = tally(r, KIND_TASK, id_site(task));
+    }
     if (drawn)
         DRAW(r, task_switch, r->is.now, current_team(r)->team, task);
-    struct frame *frame = push_in_task(r, KIND_TASK, FAMILY_TASK, id_site(task),
-                                       (resumed ? FRAME_RESUMED : 0U) | (drawn ? 0U : FRAME_PLAIN));
+    if (RARELY(is_critical))
+        DRAW(r, enter_critical_task, r->is.now, row);
+    else if (!resumed || !drawn) // otherwise its region is still open
+        DRAW(r, enter, r->is.now, row);
+
+    struct frame *frame = push(r, KIND_TASK, FAMILY_TASK, row, ACTIVITY_USEFUL);
+    frame->flags = (uint8_t)((resumed ? FRAME_RESUMED : 0) | (drawn ? 0 : FRAME_PLAIN));
     frame->id = task;
     frame->shown_task = shown_task;
     frame->outer_task = r->is.task;
     frame->outer_hidden.time = r->is.hidden_time;
     frame->outer_hidden.wait = r->is.hidden_wait;
+    if (HOOKED(r, questions))
+        frame->since = r->is.spent[ACTIVITY_USEFUL];
     r->is.task = depth(r);
 }
 
 static inline void reopen_taskgroup(struct replay *r, unsigned site)
 {
-    if (r->is.resumed_at == r->is.events && current_task(r)->flags & FRAME_RESUMED)
-        push_in_task(r, KIND_TASKGROUP, FAMILY_TASKGROUP, site, current_task(r)->flags);
+    if (r->is.resumed_at != r->is.events || !(current_task(r)->flags & FRAME_RESUMED))
+        return;
+    uint32_t row = row_for(r, KIND_TASKGROUP, site);
+    DRAW(r, enter, r->is.now, row);
+    push(r, KIND_TASKGROUP, FAMILY_TASKGROUP, row, ACTIVITY_USEFUL)->flags = FRAME_RESUMED;
 }
 
 // After `task` was popped: an explicit task beneath it was suspended all the while, whereas an
@@ -85,6 +89,8 @@ HOT void return_from_task(struct replay *r, const struct frame *task)
     r->is.hidden_wait = task->outer_hidden.wait;
     uint64_t time = task_clock(r) - task->begin, wait = wait_clock(r) - task->waited;
     r->is.task = task->outer_task;
+    if (HOOKED(r, questions) && current_task(r)->family != FAMILY_TASK)
+        r->task_work += r->is.spent[ACTIVITY_USEFUL] - task->since;
     if (current_task(r)->family == FAMILY_TASK) {
         r->is.hidden_time += time;
         r->is.hidden_wait += wait;
@@ -98,7 +104,7 @@ HOT void return_from_task(struct replay *r, const struct frame *task)
 HOT void complete_task(struct replay *r)
 {
     const struct frame *task = r->top;
-    ask_about(r, ASK_TASK_END, task->id);
+    ask(r, ASK_TASK_END, task->id, 0, 0);
     leave(r);
     if (!(task->flags & FRAME_PLAIN))
         DRAW(r, task_complete, r->is.now, current_team(r)->team, task->id);
@@ -114,10 +120,12 @@ static void suspend_task(struct replay *r)
     unwind_to(r, kept);
 
     const struct frame *task = current_task(r);
-    bool resumed = ask_about(r, ASK_TASK_SUSPEND, task->id).resumed;
+    bool resumed = ask(r, ASK_TASK_SUSPEND, task->id, 0, 0).value;
     while (r->top >= task) {
+        if (!resumed)
+            r->top->flags |= FRAME_UNFINISHED;
         if (!resumed || task->flags & FRAME_PLAIN || r->top != task)
-            DRAW(r, leave, r->is.now, r->top->row, !resumed);
+            draw_leave(r, r->top);
         pop(r);
     }
     return_from_task(r, task);

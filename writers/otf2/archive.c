@@ -10,8 +10,7 @@
 
 #define NAME "traces"
 
-// The library has one error handler for the whole process.
-static _Atomic OTF2_ErrorCode first_error;
+_Atomic OTF2_ErrorCode archive_error;
 
 static OTF2_ErrorCode on_error(void *data, const char *file, uint64_t line, const char *function,
                                OTF2_ErrorCode code, const char *format, va_list arguments)
@@ -19,13 +18,8 @@ static OTF2_ErrorCode on_error(void *data, const char *file, uint64_t line, cons
     (void)data, (void)file, (void)line, (void)function, (void)format, (void)arguments;
     OTF2_ErrorCode none = OTF2_SUCCESS;
     if (code > OTF2_SUCCESS)
-        atomic_compare_exchange_strong(&first_error, &none, code);
+        atomic_compare_exchange_strong(&archive_error, &none, code);
     return code;
-}
-
-bool archive_has_failed(void)
-{
-    return atomic_load_explicit(&first_error, memory_order_relaxed) != OTF2_SUCCESS;
 }
 
 static OTF2_FlushType before_flush(void *data, OTF2_FileType type, OTF2_LocationRef location,
@@ -93,7 +87,7 @@ static void open_archive(struct trace *trace)
 
 struct trace *trace_begin(const struct run *run)
 {
-    first_error = OTF2_SUCCESS;
+    archive_error = OTF2_SUCCESS;
     OTF2_Error_RegisterCallback(on_error, NULL);
     struct trace *trace = g_new0(struct trace, 1);
     trace->run = run;
@@ -169,7 +163,7 @@ bool trace_finish(struct trace *trace, const struct profile *profile, GError **e
     bool is_written = !cause && !archive_has_failed();
     if (!is_written)
         g_set_error_literal(error, REPORT_ERROR, 0,
-                            cause ? g_strerror(cause) : OTF2_Error_GetDescription(first_error));
+                            cause ? g_strerror(cause) : OTF2_Error_GetDescription(archive_error));
     remove_tree(trace->folder);
     for (size_t i = 0; i < trace->run->thread_count; i++)
         g_free(trace->locations[i].row_keys);

@@ -7,6 +7,7 @@
 
 enum {
     ATTRIBUTE_UNFINISHED,
+    ATTRIBUTE_CRITICAL_PATH,
 };
 
 // A thread's events name regions by the index of their row; row 0 is the program itself.
@@ -38,8 +39,13 @@ static inline size_t location_count(const struct run *run)
     return MAX(1, run->thread_count);
 }
 
-// Whether any call into the library has failed.
-bool archive_has_failed(void);
+// The library has one error handler for the whole process.
+extern _Atomic OTF2_ErrorCode archive_error;
+
+static inline bool archive_has_failed(void)
+{
+    return atomic_load_explicit(&archive_error, memory_order_relaxed) != OTF2_SUCCESS;
+}
 
 struct canvas events_canvas(struct trace *trace);
 void definitions_write(const struct trace *trace, const struct profile *profile);

@@ -189,6 +189,14 @@ static void define_teams(struct definer *definer, const GPtrArray *teams)
     }
 }
 
+static void define_flag(struct definer *definer, OTF2_AttributeRef id, const char *name,
+                        const char *meaning)
+{
+    OTF2_StringRef name_id = string(definer, "%s", name);
+    OTF2_GlobalDefWriter_WriteAttribute(definer->writer, id, name_id,
+                                        string(definer, "%s", meaning), OTF2_TYPE_UINT8);
+}
+
 void definitions_write(const struct trace *trace, const struct profile *profile)
 {
     g_autoptr(GHashTable) strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -204,10 +212,10 @@ void definitions_write(const struct trace *trace, const struct profile *profile)
     OTF2_GlobalDefWriter_WriteParadigm(definer.writer, OTF2_PARADIGM_OPENMP,
                                        string(&definer, "OpenMP"),
                                        OTF2_PARADIGM_CLASS_THREAD_FORK_JOIN);
-    OTF2_StringRef name = string(&definer, "unfinished");
-    OTF2_GlobalDefWriter_WriteAttribute(
-        definer.writer, ATTRIBUTE_UNFINISHED, name,
-        string(&definer, "The region was still open when the records ended"), OTF2_TYPE_UINT8);
+    define_flag(&definer, ATTRIBUTE_UNFINISHED, "unfinished",
+                "The region was still open when the records ended");
+    define_flag(&definer, ATTRIBUTE_CRITICAL_PATH, "critical path",
+                "The task is on the heaviest path through the task graph");
     define_locations(&definer);
     define_teams(&definer, trace->run->join->teams);
     OTF2_Archive_OpenDefFiles(trace->archive);

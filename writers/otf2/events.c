@@ -8,6 +8,7 @@ enum {
 struct pen {
     const struct trace *trace;
     OTF2_EvtWriter *writer;
+    OTF2_AttributeList *attributes;
     struct timebase timebase;
     uint64_t start, end;
     uint32_t thread; // index
@@ -33,14 +34,26 @@ static void enter(void *self, uint64_t time, uint32_t row)
     WRITE(Enter, (struct pen *)self, NULL, time, row);
 }
 
-static void leave(void *self, uint64_t time, uint32_t row, bool unfinished)
+static void leave(void *self, uint64_t time, uint32_t row)
 {
-    OTF2_AttributeList *attributes = unfinished ? OTF2_AttributeList_New() : NULL;
-    if (unfinished)
-        OTF2_AttributeList_AddUint8(attributes, ATTRIBUTE_UNFINISHED, 1);
-    WRITE(Leave, (struct pen *)self, attributes, time, row);
-    if (unfinished)
-        OTF2_AttributeList_Delete(attributes);
+    WRITE(Leave, (struct pen *)self, NULL, time, row);
+}
+
+// Writing an event empties the list again.
+static OTF2_AttributeList *flagged(const struct pen *pen, OTF2_AttributeRef attribute)
+{
+    OTF2_AttributeList_AddUint8(pen->attributes, attribute, 1);
+    return pen->attributes;
+}
+
+static void enter_critical_task(void *self, uint64_t time, uint32_t row)
+{
+    WRITE(Enter, (struct pen *)self, flagged(self, ATTRIBUTE_CRITICAL_PATH), time, row);
+}
+
+static void leave_unfinished(void *self, uint64_t time, uint32_t row)
+{
+    WRITE(Leave, (struct pen *)self, flagged(self, ATTRIBUTE_UNFINISHED), time, row);
 }
 
 static void fork_team(void *self, uint64_t time, uint32_t requested)
@@ -85,7 +98,8 @@ struct task_name {
     uint32_t creator, generation;
 };
 
-static struct task_name name_task(struct pen *pen, uint32_t team, uint64_t task)
+static inline __attribute__((always_inline)) struct task_name
+name_task(struct pen *pen, uint32_t team, uint64_t task)
 {
     const struct run *run = pen->trace->run;
     if (!team)
@@ -136,6 +150,7 @@ static void *begin_thread(void *self, size_t index)
     const struct run *run = trace->run;
     struct pen pen = {.trace = trace,
                       .writer = OTF2_Archive_GetEvtWriter(trace->archive, location_id(run, index)),
+                      .attributes = OTF2_AttributeList_New(),
                       .timebase = run->timebase,
                       .start = trace->start,
                       .end = trace->end,
@@ -152,7 +167,8 @@ static void end_thread(void *drawn, const struct replay *replay)
     g_autofree struct pen *pen = drawn;
     const struct trace *trace = pen->trace;
     if (trace->run->join->threads[pen->thread].is_main)
-        leave(pen, UINT64_MAX, PROGRAM_REGION, false);
+        leave(pen, UINT64_MAX, PROGRAM_REGION);
+    OTF2_AttributeList_Delete(pen->attributes);
     if (archive_has_failed())
         return;
     struct location *location = &trace->locations[pen->thread];
@@ -167,8 +183,19 @@ static void end_thread(void *drawn, const struct replay *replay)
 struct canvas events_canvas(struct trace *trace)
 {
     static const struct timeline timeline = {
-        enter,       leave,       fork_team,     join_team, begin_team, end_team,
-        create_task, switch_task, complete_task, acquire,   release,
+        .enter = enter,
+        .leave = leave,
+        .enter_critical_task = enter_critical_task,
+        .leave_unfinished = leave_unfinished,
+        .fork = fork_team,
+        .join = join_team,
+        .team_begin = begin_team,
+        .team_end = end_team,
+        .task_create = create_task,
+        .task_switch = switch_task,
+        .task_complete = complete_task,
+        .acquire = acquire,
+        .release = release,
     };
     return (struct canvas){&timeline, trace, begin_thread, end_thread};
 }

@@ -1,0 +1,13 @@
+// What a runtime takes for things that it reports no events around, so that the time shows up as
+// the program's own. These are generous for libomp on a current x86-64 core.
+#pragma once
+
+enum {
+    TASK_COST_NS = 150,
+    CHUNK_COST_NS = 50,
+    // Work of this many times the runtime's cost brings that under 5 %.
+    GRAIN_FACTOR = 20,
+    // A fork or barrier that seems to take longer is waking a thread, or waiting for a CPU.
+    LONGEST_BARRIER_NS = 20000,
+    TINY_TASK_NS = GRAIN_FACTOR * TASK_COST_NS,
+};

@@ -1,0 +1,17 @@
+// What to fix, where, and what it would gain.
+#pragma once
+
+#include "analysis/profile.h"
+
+struct finding {
+    const char *kind;
+    const struct place *place;
+    uint64_t gain_ns; // of wall time
+    bool is_upper_bound;
+    char *cause, *advice;
+};
+
+// Of struct finding, the largest gain first.
+GArray *findings_list(const struct profile *profile);
+// Whether it would gain enough to be worth a look, or claims no gain.
+bool finding_matters(const struct profile *profile, const struct finding *finding);

@@ -1,0 +1,12 @@
+// Which schedule a loop should try.
+#pragma once
+
+#include "analysis/profile.h"
+
+// "schedule(dynamic, 8)". The caller frees it. `*is_replayed` says whether it won a replay of the
+// loop's recorded chunks, as opposed to following from the mean cost of an iteration.
+char *schedule_advice(const struct profile *profile, const struct construct *loop,
+                      bool *is_replayed);
+
+// In one execution, on average.
+double loop_iterations(const struct construct *loop);

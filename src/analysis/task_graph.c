@@ -1,0 +1,68 @@
+#include "analysis/task_graph.h"
+
+#include "analysis/efficiency.h"
+
+// The main thread also works before the runtime starts and after it ends.
+static uint64_t unrecorded_work_ns(const struct run *run, size_t index)
+{
+    const struct progress *thread = &run->threads[index].replay->is;
+    if (!thread->is_main)
+        return 0;
+    uint64_t end = moment_ns(&run->timebase, run->timeline_end),
+             left = moment_ns(&run->timebase, thread->end);
+    return MIN(end, moment_ns(&run->timebase, thread->begin)) +
+           (run->threads[index].is_whole && end > left ? end - left : 0);
+}
+
+static int longest_first(const void *a, const void *b)
+{
+    uint64_t one = ((const struct path_line *)a)->ns, other = ((const struct path_line *)b)->ns;
+    return (one < other) - (one > other);
+}
+
+static void list_lines(struct task_graph *graph, const struct run *run,
+                       const struct constructs *constructs, size_t owner)
+{
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    uint64_t rest = graph->span_ns;
+    for (uint32_t i = 0; i < run->join->path_rows.count; i++) {
+        const struct keyed_ticks *row = table_at(&run->join->path_rows, i);
+        struct construct *construct = constructs_find(constructs, (uint32_t)row->key);
+        uint64_t ns = MIN(rest, duration_ns(&run->timebase, row->ticks));
+        if (row->key >> 32 != owner || !construct || !ns)
+            continue;
+        guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, construct));
+        if (!number) {
+            g_array_append_vals(graph->lines, &(struct path_line){construct, 0}, 1);
+            g_hash_table_insert(numbers, construct, GUINT_TO_POINTER(number = graph->lines->len));
+        }
+        g_array_index(graph->lines, struct path_line, number - 1).ns += ns;
+        rest -= ns;
+    }
+    if (rest)
+        g_array_append_vals(graph->lines, &(struct path_line){NULL, rest}, 1);
+    g_array_sort(graph->lines, longest_first);
+}
+
+struct task_graph task_graph_of(const struct run *run, const struct constructs *constructs)
+{
+    struct task_graph graph = {.lines = g_array_new(false, false, sizeof(struct path_line))};
+    if (!run->join)
+        return graph;
+    // Native threads run side by side, so the span is the longest of theirs.
+    size_t owner = 0;
+    for (size_t i = 0; i < run->thread_count; i++) {
+        const struct joined_thread *thread = &run->join->threads[i];
+        if (!thread_time_of(run, i).is_counted)
+            continue;
+        uint64_t unrecorded = unrecorded_work_ns(run, i);
+        uint64_t span = duration_ns(&run->timebase, thread->span) + unrecorded;
+        graph.work_ns += duration_ns(&run->timebase, thread->work) + unrecorded;
+        if (span > graph.span_ns) {
+            graph.span_ns = span;
+            owner = i;
+        }
+    }
+    list_lines(&graph, run, constructs, owner);
+    return graph;
+}

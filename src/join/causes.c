@@ -1,0 +1,133 @@
+// Gives each idle tick of a stretch to the construct that caused it.
+#include "join/sweep.h"
+
+struct charge {
+    struct sweep *sweep;
+    const struct region *region;
+    const struct team_stretch *stretch;
+    uint64_t number;
+    uint64_t threads;
+};
+
+static struct loss *add_loss(const struct charge *charge, enum cause cause, uint64_t culprit,
+                             uint64_t ticks)
+{
+    union loss_key key = {
+        .culprit = culprit & 0xFFFFFF, .cause = cause & 0xFF, .barrier = charge->stretch->barrier};
+    struct loss *loss = tables_entry(&charge->sweep->join->losses, key.whole);
+    loss->ticks += ticks;
+    loss->largest_team = MAX(loss->largest_team, charge->threads);
+    return loss;
+}
+
+static const struct leg *leg_of(const struct charge *charge, uint32_t slot)
+{
+    const struct leg *leg = &charge->region->members[slot].legs[charge->number % OPEN_STRETCHES];
+    return leg->number == charge->number ? leg : NULL;
+}
+
+static uint64_t beyond(uint64_t value, uint64_t bound)
+{
+    return value > bound ? value - bound : 0;
+}
+
+// Splits the leg's own work by the parts of `pattern`. What is in none of them comes last.
+static void add_split_work(const struct leg *leg, const struct leg *pattern, uint64_t *split)
+{
+    uint64_t rest = leg->work - leg->task_work;
+    for (uint32_t i = 0; i < leg->part_count; i++)
+        for (uint32_t j = 0; j < pattern->part_count; j++)
+            if (leg->parts[i].key == pattern->parts[j].key) {
+                split[j] += leg->parts[i].work;
+                rest = beyond(rest, leg->parts[i].work);
+            }
+    split[pattern->part_count] += rest;
+}
+
+// Shares `ticks` among the constructs in which the last to arrive had more work than the mean.
+// False if there is none.
+static bool charge_last_arrival(const struct charge *charge, uint64_t ticks)
+{
+    const struct leg *last = leg_of(charge, charge->stretch->origin);
+    uint64_t own[MOST_PARTS + 1] = {0}, all[MOST_PARTS + 1] = {0}, total = 0;
+    add_split_work(last, last, own);
+    for (uint32_t slot = 0; slot < charge->region->count; slot++)
+        if (leg_of(charge, slot))
+            add_split_work(leg_of(charge, slot), last, all);
+    for (uint32_t i = 0; i <= last->part_count; i++)
+        total += own[i] = beyond(own[i] * charge->threads, all[i]);
+    for (uint32_t i = 0; i <= last->part_count && total; i++) {
+        uint64_t share =
+            own[i] == total ? ticks : (uint64_t)((double)ticks * (double)own[i] / (double)total);
+        share = MIN(share, ticks);
+        if (share)
+            add_loss(charge, CAUSE_UNEVEN,
+                     i < last->part_count ? last->parts[i].key : charge->region->key, share);
+        ticks -= share;
+        total -= own[i];
+        if (!total)
+            return true;
+    }
+    return false;
+}
+
+static uint64_t take(uint64_t *from, uint64_t most)
+{
+    uint64_t taken = MIN(*from, most);
+    *from -= taken;
+    return taken;
+}
+
+// With tasks, any thread could have done most of the work, unless the graph forbade it.
+static void charge_with_tasks(const struct charge *charge, struct idleness idleness)
+{
+    const struct team_stretch *stretch = charge->stretch;
+    uint64_t task_work = 0, threads = charge->threads, tiny = charge->sweep->grain.tiny_task;
+    for (uint32_t slot = 0; slot < charge->region->count; slot++)
+        task_work += leg_of(charge, slot) ? leg_of(charge, slot)->task_work : 0;
+    uint64_t idle = idleness.uneven + idleness.shared;
+    uint64_t starved = beyond(threads * stretch->heaviest.length, idleness.work);
+    uint64_t by_own_code = beyond(threads * (stretch->heaviest.length - idleness.path_task_work),
+                                  idleness.work - task_work);
+    uint64_t task = row_key(KIND_TASK, stretch->task_site);
+
+    // Creating a task counts as its creator's work, so tiny ones look like serial code.
+    if (task_work < stretch->tasks * tiny) {
+        uint64_t handing_out = take(&idle, stretch->tasks * tiny * threads / 4);
+        add_loss(charge, CAUSE_TINY_TASKS, task, handing_out);
+        take(&starved, handing_out);
+        take(&by_own_code, handing_out);
+    }
+    uint64_t own_code = take(&idle, by_own_code);
+    if (own_code)
+        charge_last_arrival(charge, own_code);
+    uint64_t path = take(&idle, beyond(starved, by_own_code));
+    if (path && idleness.path_task_work)
+        add_loss(charge, CAUSE_PATH, row_key(KIND_TASK, idleness.path_site), path);
+    // The last tasks were too long to go round.
+    if (idle > idleness.shared)
+        add_loss(charge, CAUSE_UNEVEN,
+                 idleness.path_task_work ? row_key(KIND_TASK, idleness.path_site) : task,
+                 idle - idleness.shared);
+}
+
+void causes_charge(struct sweep *sweep, const struct region *region, uint64_t number,
+                   struct idleness idleness)
+{
+    const struct team_stretch *stretch = &region->stretches[number % OPEN_STRETCHES];
+    struct charge charge = {sweep, region, stretch, number, idleness.threads};
+    if (stretch->tasks) {
+        charge_with_tasks(&charge, idleness);
+        return;
+    }
+    // Unevenness within the runtime's own cost is its jitter.
+    bool is_uneven =
+        idleness.uneven > idleness.shared && charge_last_arrival(&charge, idleness.uneven);
+    // The first stretch has the fork in it.
+    struct loss *runtime =
+        add_loss(&charge, CAUSE_RUNTIME, number == 1 ? region->key : stretch->barrier,
+                 MIN(idleness.shared + (is_uneven ? 0 : idleness.uneven),
+                     idleness.threads * sweep->grain.longest_barrier));
+    runtime->work += idleness.work;
+    runtime->executions += number > 1 || stretch->barrier == region->key;
+}

@@ -1,0 +1,60 @@
+// The task graph. A strand is a task, implicit or explicit, with the heaviest path that leads to
+// where it is. Paths start afresh at each of a team's barriers.
+#pragma once
+
+#include "join/paths.h"
+#include "replay/table.h"
+
+// Something to wait for: the heaviest path among the tasks that have passed it.
+struct gate {
+    struct gate *outer; // of a taskgroup
+    uint32_t references;
+    struct path path;
+};
+
+struct link {
+    struct link *next;
+    struct gate *gate;
+};
+
+struct strand {
+    struct path path;
+    uint64_t since_path; // its work that the path doesn't have yet
+    struct runner runner;
+    struct gate *children, *siblings, *group;
+    struct link *awaits, *signals;
+    struct table *dependences; // among its children
+    uint32_t own_groups;
+    bool is_undeferred;
+};
+
+struct graph {
+    struct paths paths;
+    struct pool strands, gates, links;
+};
+
+static inline uint64_t strand_length(const struct strand *strand)
+{
+    return strand->path.length + strand->since_path;
+}
+
+// `creator` may be NULL.
+struct strand *strand_new(struct graph *graph, struct strand *creator);
+void strand_free(struct graph *graph, struct strand *strand);
+// Makes `path` the strand's, if that is heavier.
+void strand_offer(struct graph *graph, struct strand *strand, struct path *path);
+void strand_follow(struct graph *graph, struct strand *strand, struct path path);
+
+// Before a task starts, or at the end of a taskwait with dependences.
+void strand_pass_gates(struct graph *graph, struct strand *strand);
+void strand_end(struct graph *graph, struct strand *strand);
+void strand_await_children(struct graph *graph, struct strand *strand);
+void strand_begin_group(struct graph *graph, struct strand *strand);
+void strand_end_group(struct graph *graph, struct strand *strand);
+void strand_restart(struct graph *graph, struct strand *strand);
+
+// `dependent` is a new child of `parent`, or the parent itself in a taskwait.
+void strand_depend(struct graph *graph, struct strand *parent, struct strand *dependent,
+                   unsigned type, uint64_t address);
+
+void graph_free(struct graph *graph);
