@@ -31,7 +31,7 @@ glib = dependency('glib-2.0', version: '>= 2.68', include_type: 'system')
 jansson = dependency('jansson')
 otf2 = dependency('otf2', version: '>= 3.0', include_type: 'system')
 threads = dependency('threads')
-includes = include_directories('src', 'collectors', 'writers', 'include')
+includes = include_directories('src', 'collectors', 'writers')
 
 subdir('src')
 subdir('collectors')
