@@ -32,6 +32,7 @@ RATIO = rf"(?:{NUMBER}|-)"
 def sections():
     """The output's paragraphs, by their first word."""
     output = check([*BENCH, "--rounds", 1, "--threads", THREADS, "--peer", PEER,
+                    "--cases", "storms,startup",
                     "--scale", EVENTS_PER_THREAD / 2_000_000]).stdout
     return {re.match(r"\w+", section)[0]: section for section in output.split("\n\n")}
 

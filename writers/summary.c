@@ -164,13 +164,16 @@ static void write_findings(struct page *page, const struct profile *profile)
     struct grid *grid = grid_new("llr");
     unsigned listed = 0, ranked = 0;
     grid_add_row(grid, "What to fix first", "", "gain");
-    for (guint i = 0; i < findings->len; i++) {
-        const struct finding *finding = &g_array_index(findings, struct finding, i);
-        if (finding_matters(profile, finding) && (!finding->place || ++ranked <= MOST_FINDINGS)) {
-            add_finding(grid, finding, ranked);
-            listed++;
+    // What concerns the whole run claims no gain, but comes first: it distorts the rest.
+    for (int has_place = 0; has_place <= 1; has_place++)
+        for (guint i = 0; i < findings->len; i++) {
+            const struct finding *finding = &g_array_index(findings, struct finding, i);
+            if ((finding->place != NULL) == has_place && finding_matters(profile, finding) &&
+                (!has_place || ++ranked <= MOST_FINDINGS)) {
+                add_finding(grid, finding, ranked);
+                listed++;
+            }
         }
-    }
     page_end_line(page);
     if (listed) {
         page_add_grid(page, grid);
