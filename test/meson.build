@@ -1,5 +1,19 @@
 subdir('validator')
 
+# test_sanitizers.py builds it, in an instrumented build folder of its own.
+if compiler.get_id() == 'clang'
+  executable(
+    'fuzz-recording-file',
+    'fuzz/recording_file.c',
+    '../src/command/report.c',
+    include_directories: includes,
+    link_args: '-fsanitize=fuzzer',
+    link_with: report,
+    dependencies: report_dependencies,
+    build_by_default: false,
+  )
+endif
+
 # The distribution's Python has the packages, even where another comes first on the PATH.
 python = find_program('/usr/bin/python3', 'python3', required: false)
 suites = run_command(

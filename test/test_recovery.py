@@ -29,7 +29,7 @@ def run_report(folder, **variables):
 
 
 def kill_at(build, folder, step, mode, rounds, **variables):
-    """Returns whether the program was killed, and the fewest and most loops that it can have run."""
+    """Whether the program was killed, and the fewest and most loops that it can have run."""
     counts = folder.parent / "counts"
     counts.write_bytes(bytes(32))
     env = harm.environment(folder, mode, LD_PRELOAD=harm.shim(build), SHIM_STEP=step, **variables)

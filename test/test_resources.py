@@ -74,7 +74,8 @@ def test_a_disk_that_the_program_fills(build, hosts, tmp_path, folder, means, mo
     process = run_on_small_disk(build, tmp_path, means, 32 << 20, command, mode)
     assert "64,000" in process.stderr
     if means == "mount":
-        assert "profile.json could not be written: No space left" in " ".join(process.stderr.split())
+        said = " ".join(process.stderr.split())
+        assert "profile.json could not be written: No space left" in said
     harm.assert_work(harm.report(folder, mode), times=2)
 
 
@@ -216,7 +217,7 @@ def test_links_planted_during_the_run(hosts, folder, victim, plant, mode):
             plant(victim / "0.evt", folder / name)
         (folder / "traces").symlink_to(victim)
         process.communicate(timeout=60)
-    assert process.returncode == 0
+    assert process.returncode == 0 and not harm.shared_memory(folder).exists()
     assert harm.count(harness.Results(folder), "task") == 32_000
 
 

@@ -11,9 +11,10 @@ import harness
 from harm import in_both_modes
 
 SOURCES = harness.ROOT / "src"
+FUZZER = "test/fuzz-recording-file"
 CHECKS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 # Older sanitizers can't cope with the address randomisation of newer kernels.
-FIXED_ADDRESSES = ["setarch", "-R"] if harness.run(["setarch", "-R", "true"]).returncode == 0 else []
+FIXED_ADDRESSES = [] if harness.run(["setarch", "-R", "true"]).returncode else ["setarch", "-R"]
 
 
 @pytest.fixture(scope="session")
@@ -24,7 +25,7 @@ def sanitized():
         flags = " ".join([*CHECKS, "-fsanitize=fuzzer-no-link", "-gline-tables-only"])
         harness.check(["meson", "setup", "--buildtype=plain", "-Db_lundef=false", folder,
                        harness.ROOT], env={**os.environ, "CC": harness.CLANG, "CFLAGS": flags})
-    harness.check(["ninja", "-C", folder, "libtool.so", "ompscope"], timeout=800)
+    harness.check(["ninja", "-C", folder, "libtool.so", "ompscope", FUZZER], timeout=800)
     return folder
 
 
@@ -60,16 +61,6 @@ def test_real_programs(build, sanitized, tmp_path, name, arguments, tasks, mode)
     assert harm.count(harm.results_in(tmp_path / "results", mode, process), "task") == tasks
 
 
-@pytest.fixture(scope="session")
-def fuzzer(build, sanitized):
-    packages = ["glib-2.0", "jansson", "otf2", "libdw", "libelf", "zlib"]
-    flags = harness.check(["pkg-config", "--cflags", "--libs", *packages]).stdout.split()
-    [report] = sanitized.glob("ompscope.p/*command_report.c.o")
-    return build(harness.ROOT / "test" / "fuzz" / "recording_file.c", "-fno-openmp", *CHECKS,
-                 "-fsanitize=fuzzer", "-D_GNU_SOURCE", f"-I{SOURCES}", report,
-                 sanitized / "libreport.a", *flags, "-liberty", "-lZydis")
-
-
 @pytest.mark.parametrize("file, run", [
     ("process", "tracing"),
     ("sites", "tracing"),
@@ -77,7 +68,7 @@ def fuzzer(build, sanitized):
     ("thread-0.ring", "aborted"),
     ("thread-0.fold0", "profile"),
 ])
-def test_fuzzing(fuzzer, tmp_path, file, run):
+def test_fuzzing(sanitized, tmp_path, file, run):
     folder = shutil.copytree(harm.STORED / run, tmp_path / "results")
     (folder / harm.PROCESS / "thread-0.fold1").unlink(missing_ok=True)
     corpus = tmp_path / "corpus"
@@ -85,8 +76,8 @@ def test_fuzzing(fuzzer, tmp_path, file, run):
     shutil.copy(folder / harm.PROCESS / file, corpus)
     runs = os.environ.get("TEST_FUZZ_RUNS", "400")
     process = harness.run(
-        [*FIXED_ADDRESSES, fuzzer, corpus, f"-runs={runs}", "-timeout=30", "-close_fd_mask=3",
-         f"-seed={os.environ.get('TEST_FUZZ_SEED', 1)}"],
+        [*FIXED_ADDRESSES, sanitized / FUZZER, corpus, f"-runs={runs}", "-timeout=30",
+         "-close_fd_mask=3", f"-seed={os.environ.get('TEST_FUZZ_SEED', 1)}"],
         env={**os.environ, "FUZZ_FOLDER": str(folder), "FUZZ_FILE": file}, cwd=tmp_path,
         timeout=None)
     assert process.returncode == 0 and f"Done {runs} runs" in process.stderr, process.stderr[-5000:]

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -54,6 +55,19 @@ static uint64_t enter_window(struct recorder *self, uint64_t now)
     return now - self->window;
 }
 
+// The payload of RECORD_CPUS.
+static uint64_t own_cpus(void)
+{
+    cpu_set_t cpus[MOST_CPUS / CPU_SETSIZE];
+    int error = errno;
+    int count = sched_getaffinity(0, sizeof cpus, cpus) == 0 ? CPU_COUNT_S(sizeof cpus, cpus) : 0;
+    errno = error;
+    size_t first = 0;
+    while (count && !CPU_ISSET_S(first, sizeof cpus, cpus))
+        first++;
+    return first | (uint64_t)count << 32;
+}
+
 static uint32_t first_look(const struct recorder *self)
 {
     return self->ring_home ? CALLS_TEAM : DRAINS_PRIVATE_RING;
@@ -69,8 +83,9 @@ static bool drain(struct recorder *self, enum urgency urgency)
     self->ring->drained = clock_instant();
     self->drained_at = self->ring->drained.ticks;
     if (drained && urgency != URGENCY_LAST) {
-        uint64_t ticks = enter_window(self, began);
+        uint64_t cpus = own_cpus(), ticks = enter_window(self, began);
         ring_put(self->ring, RECORD_TOOL, 0, ticks, clock_ticks() - began, 0);
+        ring_put(self->ring, RECORD_CPUS, 0, ticks, cpus, 0);
         self->next_look = first_look(self);
     } else if (!drained && urgency == URGENCY_FULL) {
         refuse_thread(cause);
@@ -117,7 +132,7 @@ void record_slowly(struct recorder *self, enum record_type type, unsigned arg, u
     if (session.state != SESSION_RECORDING)
         return;
     if (is_refused || !make_room(self, type)) {
-        session.lost_events++;
+        session.lost_events += record_is_event(type);
         return;
     }
     uint64_t ticks = enter_window(self, clock_ticks());
@@ -208,6 +223,7 @@ void recorder_detach(void)
     struct recorder *self = own_recorder;
     if (!self || session.state != SESSION_RECORDING || session_is_inherited())
         return;
+    record_untimed(self, RECORD_CPUS, 0, own_cpus());
     record(self, RECORD_THREAD_END, 0, 0, 0);
     bool drained = drain(self, URGENCY_LAST);
     own_recorder = NULL;

@@ -68,8 +68,9 @@ static void calibrate(struct process_info *info)
     do
         info->last = clock_instant();
     while (info->last.ns - info->first.ns < SHORTEST_CALIBRATION_NS);
-    session.ticks_per_second = (uint64_t)((double)(info->last.ticks - info->first.ticks) /
-                                          (double)(info->last.ns - info->first.ns) * NS_PER_SECOND);
+    session.ticks_per_second =
+        (uint64_t)((double)(info->last.ticks - info->first.ticks) /
+                   (double)(info->last.ns - info->first.ns) * (double)NS_PER_SECOND);
 }
 
 static void check_disk(void)

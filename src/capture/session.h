@@ -7,6 +7,10 @@
 #include <signal.h>
 #include <stdatomic.h>
 
+enum {
+    MOST_CPUS = 8192,
+};
+
 enum session_state {
     SESSION_OFF,
     SESSION_RECORDING,

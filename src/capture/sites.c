@@ -39,8 +39,11 @@ static void insert(uintptr_t address, unsigned site)
     size_t index = first_slot(address);
     while (site_slots[index] > VACATED)
         index = slot_after(index);
-    if (site_slots[index] == VACATED || (slots_used < MOST_SLOTS_USED && ++slots_used))
-        site_slots[index] = (uint64_t)address << 16 | site;
+    bool is_new = site_slots[index] != VACATED;
+    if (is_new && slots_used == MOST_SLOTS_USED)
+        return;
+    slots_used += is_new;
+    site_slots[index] = (uint64_t)address << 16 | site;
 }
 
 static void vacate(struct code_range range)

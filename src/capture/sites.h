@@ -7,7 +7,10 @@
 
 enum {
     SITE_SLOTS = 2 * SITE_LIMIT,
-    // Never recorded; they mark addresses inside the runtime.
+};
+
+// Never recorded; they mark addresses inside the runtime.
+enum {
     SITE_UNCLASSIFIED = SITE_NUMBERED_LIMIT,
     SITE_INVOKER, // where the body of a region or task returns to
     SITE_INTERNAL,

@@ -39,8 +39,8 @@ static bool parse_arguments(int *argc, char ***argv)
     size_t count = 0;
     while (setting_table[count].variable)
         count++;
-    g_autofree GOptionEntry *entries = g_new0(GOptionEntry, count + 1);
-    g_autofree char **values = g_new0(char *, count);
+    GOptionEntry *entries = g_new0(GOptionEntry, count + 1);
+    char **values = g_new0(char *, count);
     for (size_t i = 0; i < count; i++)
         entries[i] = (GOptionEntry){.long_name = setting_table[i].option,
                                     .arg = G_OPTION_ARG_FILENAME,
@@ -60,6 +60,8 @@ static bool parse_arguments(int *argc, char ***argv)
         print_error("%s", error->message);
     for (size_t i = 0; i < count; i++)
         g_free(values[i]);
+    g_free(values);
+    g_free(entries);
     return is_good;
 }
 

@@ -4,6 +4,8 @@
 #include "replay/fold.h"
 #include "support/files.h"
 
+#include <unistd.h>
+
 static bool store(const struct recording *recording, enum recording_file file, uint32_t thread,
                   const void *bytes, size_t size)
 {
@@ -31,8 +33,13 @@ static bool store_thread(const struct recording *recording, const struct recorde
     if (thread->ring &&
         !store(recording, FILE_RING, thread->number, thread->ring, ring_size(thread->ring)))
         return false;
-    return !thread->fold || thread->is_fold_stored ||
-           fold_save(thread->fold, recording->folders.stored, FILE_FOLD_EVEN);
+    if (!thread->fold || thread->is_fold_stored)
+        return true;
+    // Whatever has that name may be why the fold went to shared memory.
+    char path[PATH_MAX];
+    file_path(path, recording->folders.stored, FILE_FOLD_EVEN, thread->number);
+    unlink(path);
+    return fold_save(thread->fold, recording->folders.stored, FILE_FOLD_EVEN);
 }
 
 void salvage_shared_memory(const struct recording *recording)

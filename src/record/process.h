@@ -86,6 +86,9 @@ _Static_assert(sizeof(struct process_info) == 3184, "part of the format");
 enum {
     ENTRY_MODULE,
     ENTRY_SITE,
+};
+
+enum {
     BUILD_ID_LIMIT = 32,
 };
 #define MODULE_NONE UINT32_MAX

@@ -20,7 +20,6 @@ static const char *const inherited[] = {"PATH",   "LD_LIBRARY_PATH", "TERM",   "
                                         "LC_ALL", "LC_CTYPE",        "TMPDIR", "COLUMNS"};
 enum {
     INHERITED = sizeof inherited / sizeof *inherited,
-    MOST_CPUS = 8192,
     STACK_BYTES = 128 * 1024,
 };
 
@@ -72,8 +71,8 @@ static void arrange_descriptors(void)
     closefrom(STDERR_FILENO + 1);
     close(STDIN_FILENO);
     int null = open("/dev/null", O_RDWR);
-    if (!say_stderr_is_unchanged())
-        dup2(null, STDERR_FILENO);
+    if (!say_stderr_is_unchanged() && (null < 0 || dup2(null, STDERR_FILENO) < 0))
+        close(STDERR_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 

@@ -94,7 +94,8 @@ int open64(const char *path, int flags, ...)
     va_start(rest, flags);
     mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
     va_end(rest);
-    if (getenv("SHIM_FROM") && strstr(path, getenv("SHIM_FROM")))
+    const char *from = getenv("SHIM_FROM");
+    if (from && strstr(path, from))
         is_counting = true;
     if (getenv("SHIM_NO_TSC") && strstr(path, "available_clocksource"))
         path = "/proc/sys/kernel/ostype";
