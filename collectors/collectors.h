@@ -26,6 +26,8 @@ void on_task_dependence(ompt_data_t *source, ompt_data_t *sink);
 void on_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, ompt_data_t *region,
              ompt_data_t *task, uint64_t count, const void *address);
 void on_dispatch(ompt_data_t *region, ompt_data_t *task, ompt_dispatch_t kind, ompt_data_t chunk);
+void on_dispatch_counted(ompt_data_t *region, ompt_data_t *task, ompt_dispatch_t kind,
+                         ompt_data_t chunk);
 void on_masked(ompt_scope_endpoint_t endpoint, ompt_data_t *region, ompt_data_t *task,
                const void *address);
 void on_sync_region(ompt_sync_region_t type, ompt_scope_endpoint_t endpoint, ompt_data_t *region,

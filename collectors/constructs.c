@@ -24,6 +24,9 @@ static void note_taskloop(struct thread_context *context, unsigned site, int cha
     context->taskloop.flags = 0;
 }
 
+// Of this thread's latest loop. One that holds further worksharing has too few.
+static _Thread_local uint64_t chunks_taken __attribute__((tls_model("initial-exec")));
+
 void on_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, ompt_data_t *region,
              ompt_data_t *task, uint64_t count, const void *address)
 {
@@ -35,12 +38,19 @@ void on_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, ompt_data_t *regi
         unsigned site = call_site(self, address);
         if (UNLIKELY(type == ompt_work_taskloop))
             note_taskloop(&self->context, site, +1);
+        else
+            chunks_taken = 0;
         record(self, RECORD_WORK_BEGIN, record_arg_from(type),
                site | (count < MOST_ITERATIONS ? count : MOST_ITERATIONS) << 16, 0);
     }
     if (ends(endpoint)) {
-        if (UNLIKELY(type == ompt_work_taskloop))
+        if (UNLIKELY(type == ompt_work_taskloop)) {
             note_taskloop(&self->context, SITE_NONE, -1);
+        } else if (chunks_taken) {
+            if ((unsigned)type != WORK_LOOP_STATIC)
+                record_untimed(self, RECORD_CHUNKS, 0, chunks_taken);
+            chunks_taken = 0;
+        }
         record(self, RECORD_WORK_END, record_arg_from(type), 0, 0);
     }
 }
@@ -53,6 +63,12 @@ void on_dispatch(ompt_data_t *region, ompt_data_t *task, ompt_dispatch_t kind, o
     if (self)
         record(self, RECORD_DISPATCH, record_arg_from(kind), range ? range->start : chunk.value,
                range ? range->iterations : 1);
+}
+
+void on_dispatch_counted(ompt_data_t *region, ompt_data_t *task, ompt_dispatch_t kind,
+                         ompt_data_t chunk)
+{
+    chunks_taken += kind == ompt_dispatch_ws_loop_chunk || kind == ompt_dispatch_iteration;
 }
 
 ALWAYS_INLINE void record_scope(ompt_scope_endpoint_t endpoint, enum record_type begin,

@@ -43,13 +43,22 @@ static int quoted_length(struct item item)
     return item.length < LONGEST_QUOTED ? (int)item.length : LONGEST_QUOTED;
 }
 
-// Takes the next item of a list; a sign is an item of its own.
 static bool next_item(const char **list, struct item *item)
 {
     item->text = *list + strspn(*list, SEPARATORS);
-    item->length = strspn(item->text, "+-") ? 1 : strcspn(item->text, SEPARATORS "+-");
+    item->length = strcspn(item->text, SEPARATORS);
     *list = item->text + item->length;
     return item->length > 0;
+}
+
+// A sign is an item of its own.
+static bool next_word_or_sign(const char **list, struct item *item)
+{
+    if (!next_item(list, item))
+        return false;
+    item->length = strspn(item->text, "+-") ? 1 : strcspn(item->text, SEPARATORS "+-");
+    *list = item->text + item->length;
+    return true;
 }
 
 // The index of the item among `choices`, or -1.
@@ -107,10 +116,11 @@ static bool parse_events(struct settings *settings, const char *text, struct com
     static const char *const levels[] = {"mandatory", "standard", "all", NULL};
     settings->level = LEVEL_STANDARD;
     settings->added_groups = settings->removed_groups = 0;
-    for (struct item item; next_item(&text, &item);) {
+    for (struct item item; next_word_or_sign(&text, &item);) {
         char sign = item.text[0];
         if (sign == '+' || sign == '-') {
-            next_item(&text, &item);
+            if (!next_word_or_sign(&text, &item))
+                item = (struct item){&sign, 1};
             if (!change_group(settings, sign, item, complaint))
                 return false;
             continue;

@@ -23,18 +23,23 @@ struct row {
     ompt_callbacks_t fallback_for;
     // The two must never both be registered.
     bool is_exclusive;
-    // Otherwise, where the group is off but that other callback is on.
+
+    // Where the group is off, this cheaper handler adds to the events of that other callback.
     ompt_callback_t partial_handler;
+    ompt_callbacks_t adds_to;
+    bool is_removable; // by -GROUP, since no time would be wrong without it
 };
 
 // The comparison makes the compiler check the handler's signature.
 #define HANDLER(type, function) (ompt_callback_t)(1 ? (function) : (ompt_callback_##type##_t)NULL)
 #define ROW(name, type, function) #name, ompt_callback_##name, HANDLER(type, function)
 #define UNHANDLED(name) #name, ompt_callback_##name, NULL
+#define ADDS_TO(other, type, function)                                                             \
+    .adds_to = ompt_callback_##other, .partial_handler = HANDLER(type, function)
 #define INSTEAD_OF(other) .fallback_for = ompt_callback_##other, .is_exclusive = true
 
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-// A fallback comes after the row that it stands in for.
+// A fallback comes after the row that it stands in for, or adds to.
 // clang-format off
 static const struct row table[] = {
     {ROW(thread_begin, thread_begin, on_thread_begin),          MANDATORY, GROUP_THREAD,      LEVEL_MANDATORY, false},
@@ -60,7 +65,7 @@ static const struct row table[] = {
     {ROW(masked, masked, on_masked),                            OPTIONAL,  GROUP_MASKED,      LEVEL_STANDARD,  true},
     {ROW(sync_region, sync_region, on_sync_region),             OPTIONAL,  GROUP_SYNC,        LEVEL_STANDARD,  true},
     {ROW(sync_region_wait, sync_region, on_sync_wait),          OPTIONAL,  GROUP_WAIT,        LEVEL_ALL,       true,
-     .fallback_for = ompt_callback_sync_region, .partial_handler = HANDLER(sync_region, on_taskgroup_wait)},
+     .fallback_for = ompt_callback_sync_region, ADDS_TO(sync_region, sync_region, on_taskgroup_wait)},
     {ROW(flush, flush, on_flush),                               OPTIONAL,  GROUP_FLUSH,       LEVEL_ALL,       false},
     {ROW(cancel, cancel, on_cancel),                            OPTIONAL,  GROUP_CANCEL,      LEVEL_STANDARD,  false},
     {ROW(reduction, sync_region, on_reduction),                 OPTIONAL,  GROUP_REDUCTION,   LEVEL_STANDARD,  false},
@@ -74,7 +79,8 @@ static const struct row table[] = {
     {ROW(lock_destroy, mutex, on_lock_destroy),                 COSTLY,    GROUP_LOCKS,       LEVEL_STANDARD,  false},
     {ROW(dependences, dependences, on_dependences),             COSTLY,    GROUP_DEPENDENCES, LEVEL_STANDARD,  false},
     {ROW(task_dependence, task_dependence, on_task_dependence), COSTLY,    GROUP_DEPENDENCES, LEVEL_STANDARD,  false},
-    {ROW(dispatch, dispatch, on_dispatch),                      COSTLY,    GROUP_DISPATCH,    LEVEL_ALL,       false},
+    {ROW(dispatch, dispatch, on_dispatch),                      COSTLY,    GROUP_DISPATCH,    LEVEL_ALL,       false,
+     ADDS_TO(work, dispatch, on_dispatch_counted), .is_removable = true},
     {UNHANDLED(target_map_emi),                                 COSTLY,    GROUP_MAP,         LEVEL_STANDARD,  false},
     {UNHANDLED(target_map),                                     COSTLY,    GROUP_MAP,         LEVEL_STANDARD,  false, INSTEAD_OF(target_map_emi)},
 };
@@ -95,14 +101,17 @@ static bool is_chosen(const struct row *row, const struct settings *settings)
 static ompt_callback_t choose_handler(const struct row *row, const struct settings *settings,
                                       const uint8_t *answers)
 {
-    unsigned other = row->fallback_for ? answers[row->fallback_for] : ANSWER_NOT_ASKED;
-    if (answer_is_refusal(other))
+    if (row->fallback_for && answer_is_refusal(answers[row->fallback_for]))
         return row->handler;
     if (row->is_exclusive)
         return NULL;
     if (is_chosen(row, settings))
         return row->handler;
-    return other == ANSWER_NOT_ASKED ? NULL : row->partial_handler;
+    unsigned other = row->adds_to ? answers[row->adds_to] : ANSWER_NOT_ASKED;
+    bool is_removed = row->is_removable && settings->removed_groups >> row->group & 1;
+    return other == ANSWER_NOT_ASKED || answer_is_refusal(other) || is_removed
+               ? NULL
+               : row->partial_handler;
 }
 
 void priorities_register(ompt_set_callback_t set_callback, const struct settings *settings,
