@@ -1,6 +1,7 @@
 """What the tests of awkward runs share: a run with and without the tool, and its known counts."""
 
 import os
+import re
 import signal
 import struct
 import subprocess
@@ -87,13 +88,18 @@ def count(results, kind, source=None, tag=None):
                if not source or row["file"].endswith(source))
 
 
+def assert_nothing_missing(results, context=None):
+    assert results.profile["lost_events"] == 0, context
+    assert [note for note in results.profile["notes"]
+            if re.search("missing|damaged|incomplete|lost|could not", note)] == [], context
+
+
 def assert_work(results, times=1, rounds=ROUNDS):
     """Every event of `times` calls of work(rounds) is counted, once."""
     each = times * REGIONS * rounds * 2
     assert (count(results, "parallel", "work.h", "region"), count(results, "loop"),
             count(results, "task")) == (times * REGIONS, each, each)
-    assert results.profile["lost_events"] == 0
-    assert "missing" not in results.summary and "damaged" not in results.summary
+    assert_nothing_missing(results)
 
 
 @contextmanager

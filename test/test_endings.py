@@ -168,4 +168,4 @@ def test_a_handler_that_exits_in_the_middle_of_a_drain(build, endings, tmp_path,
                           timeout=30)
     assert process.returncode == 9
     results = harm.results_in(tmp_path / "results", "profile", process)
-    assert results.profile["lost_events"] == 0 and "missing" not in results.summary
+    harm.assert_nothing_missing(results)

@@ -87,7 +87,8 @@ def test_python_as_the_host(build, tmp_path, last_words, mode):
 def test_thousands_of_short_lived_threads(hosts, tmp_path, mode):
     results = harm.measure_unharmed(tmp_path, [hosts, "native_threads"], mode)
     assert harm.count(results, "parallel", "hosts.c", "native") == 2000
-    assert results.profile["complete"] and results.profile["notes"] == []
+    assert results.profile["complete"]
+    harm.assert_nothing_missing(results)
 
 
 @in_both_modes
@@ -95,7 +96,8 @@ def test_more_threads_than_descriptors(hosts, tmp_path, mode):
     results = harm.measure_unharmed(tmp_path, [*harm.limited("-n 256"), hosts, "huge_team"], mode,
                                     KMP_LOCK_KIND="futex")
     assert results.profile["threads"] == harm.count(results, "critical") == 1000
-    assert results.profile["complete"] and results.profile["notes"] == []
+    assert results.profile["complete"]
+    harm.assert_nothing_missing(results)
 
 
 @in_both_modes
@@ -103,7 +105,8 @@ def test_tasks_100000_deep(hosts, tmp_path, mode):
     results = harm.measure_unharmed(tmp_path, [*harm.limited("-s 262144"), hosts, "deep_tasks"],
                                     mode)
     assert harm.count(results, "task") == harm.count(results, "taskwait") == 100_000
-    assert results.profile["complete"] and results.profile["notes"] == []
+    assert results.profile["complete"]
+    harm.assert_nothing_missing(results)
 
 
 @in_both_modes

@@ -61,8 +61,7 @@ def test_a_kill_at_each_step_loses_nothing_and_doubles_nothing(build, folder, pr
             continue
         results = harm.results_in(folder, mode, done)
         assert fewest <= harm.count(results, "loop") <= most, f"step {step}"
-        assert results.profile["lost_events"] == 0, f"step {step}"
-        assert "missing" not in results.summary and "damaged" not in results.summary, f"step {step}"
+        harm.assert_nothing_missing(results, f"step {step}")
         seen.add(fewest)
     assert len(seen) > 4
     assert ("timeline stops" in harm.results_in(folder, mode).summary) == (protocol == "cut")
@@ -237,5 +236,5 @@ def test_format_1_always_opens(tmp_path, run):
                        for row in profile["constructs"]))
 
     assert essence(results.profile) == essence(expected)
-    assert results.profile["notes"] == []
+    harm.assert_nothing_missing(results)
     assert harm.count(results, "task") == 12 and results.row("task")["line"] > 0

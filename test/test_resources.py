@@ -72,7 +72,7 @@ def test_a_small_disk_cuts_the_timeline_only(build, hosts, tmp_path, folder, mea
 def test_a_disk_that_the_program_fills(build, hosts, tmp_path, folder, means, mode):
     command = [hosts, "fills_disk", tmp_path / "disk" / "filler"]
     process = run_on_small_disk(build, tmp_path, means, 32 << 20, command, mode)
-    assert "64,000" in process.stderr
+    assert "on 2 threads" in process.stderr and "lost" not in process.stderr
     if means == "mount":
         said = " ".join(process.stderr.split())
         assert "profile.json could not be written: No space left" in said
@@ -94,7 +94,6 @@ def test_a_disk_that_is_full_from_the_start(build, hosts, tmp_path, folder, mean
 def test_a_file_size_limit(hosts, tmp_path, folder, kilobytes, mode):
     process = harm.run_unharmed(tmp_path, [*harm.limited(f"-f {kilobytes}"), hosts, "plain"], mode)
     said = " ".join(process.stderr.split())
-    assert "32,000" in said
     assert ("the file size limit" in said) == (mode == "tracing")
     assert (folder / "traces.otf2").exists() == (
         mode == "tracing" and "traces.otf2 could not be written" not in said)

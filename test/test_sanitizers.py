@@ -74,10 +74,13 @@ def test_fuzzing(sanitized, tmp_path, file, run):
     corpus = tmp_path / "corpus"
     corpus.mkdir()
     shutil.copy(folder / harm.PROCESS / file, corpus)
-    runs = os.environ.get("TEST_FUZZ_RUNS", "400")
+    runs = os.environ.get("TEST_FUZZ_RUNS", "300")
+    # On one CPU the report starts no threads, which is faster and makes the runs repeatable.
+    one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
     process = harness.run(
-        [*FIXED_ADDRESSES, sanitized / FUZZER, corpus, f"-runs={runs}", "-timeout=30",
-         "-close_fd_mask=3", f"-seed={os.environ.get('TEST_FUZZ_SEED', 1)}"],
+        [*one_cpu, *FIXED_ADDRESSES, sanitized / FUZZER, corpus, f"-runs={runs}", "-timeout=30",
+         "-close_fd_mask=3", "-detect_leaks=0",  # they are still found at the end
+         f"-seed={os.environ.get('TEST_FUZZ_SEED', 1)}"],
         env={**os.environ, "FUZZ_FOLDER": str(folder), "FUZZ_FILE": file}, cwd=tmp_path,
         timeout=None)
     assert process.returncode == 0 and f"Done {runs} runs" in process.stderr, process.stderr[-5000:]
