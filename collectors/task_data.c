@@ -61,7 +61,9 @@ void untied_taskgroup_begin(struct untied_task *task, unsigned site)
 
 void untied_taskgroup_end(struct recorder *self, struct untied_task *task)
 {
-    if (task->open_taskgroups && --task->open_taskgroups < UNTIED_TASKGROUPS)
+    if (!task->open_taskgroups)
+        return;
+    if (--task->open_taskgroups < UNTIED_TASKGROUPS)
         record_untimed(self, RECORD_TASK_DURATION, 0,
                        ticks_run(task) - task->taskgroups[task->open_taskgroups].began);
 }

@@ -122,7 +122,8 @@ void priorities_register(ompt_set_callback_t set_callback, const struct settings
     for (size_t i = 0; i < ROWS; i++) {
         const struct row *row = &table[i];
         ompt_callback_t handler = choose_handler(row, settings, answers);
-        unsigned answer = handler ? set_callback(row->callback, handler) : ANSWER_NOT_ASKED;
+        unsigned answer =
+            handler ? (unsigned)set_callback(row->callback, handler) : ANSWER_NOT_ASKED;
         answers[row->callback] = handler && answer > ANSWER_ALWAYS ? ANSWER_ERROR : (uint8_t)answer;
 
         struct registration *kept = &info->registrations[i];
