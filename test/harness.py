@@ -1,5 +1,6 @@
 """What the tests share: where the build is, and how to compile, run and read results."""
 
+import collections
 import json
 import os
 import re
@@ -95,3 +96,18 @@ class Runner:
         process = run(command, env=environment(**variables), cwd=self.folder)
         assert process.returncode == status, process.stderr
         return Results(Path(variables["OMPSCOPE_DIR"]), process)
+
+
+MODES = {"tracing": "summary,profile,otf2", "profile_only": "summary,profile"}
+
+
+def details(row):
+    return collections.Counter(row["details"])
+
+
+def by_thread(row, key="time_ns"):
+    return dict(zip(row["per_thread"]["thread"], row["per_thread"][key]))
+
+
+def repairs(results):
+    return {name: count for name, count in results.profile["repairs"].items() if count}
