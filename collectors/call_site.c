@@ -94,9 +94,19 @@ unsigned call_site_of_odd_fork(const struct recorder *self, const void *address,
     return site_of_call(self, program);
 }
 
+// It is the running task already, so its exit frame would end the search too soon.
+static unsigned site_of_undeferred_task(const struct recorder *self)
+{
+    struct walk walk = {0};
+    _Unwind_Backtrace(visit_frame, &walk);
+    return site_of_call(self, walk.program);
+}
+
 unsigned call_site_of_odd_task(struct recorder *self, const void *address, unsigned mark,
                                unsigned *flags)
 {
+    if (!address && is_runtime_a_library && *flags & TASK_UNDEFERRED)
+        return site_of_undeferred_task(self);
     if (mark == SITE_NONE)
         return call_site_behind_runtime(self, address, mark);
     struct thread_context *context = &self->context;
