@@ -14,11 +14,15 @@ from typing import Callable, Iterable
 
 from advice import measure_advice
 from pairs import HERE, Bench, BenchError, Tool
+from programs import measure_programs
 from storms import STORMS, measure_startup, measure_storms
+from wide import measure_wide
 
 CASES: dict[str, Callable[[Bench], None]] = {
     "storms": measure_storms,
     "startup": measure_startup,
+    "programs": measure_programs,
+    "wide": measure_wide,
     "advice": measure_advice,
 }
 
