@@ -238,3 +238,10 @@ def test_format_1_always_opens(tmp_path, run):
     assert essence(results.profile) == essence(expected)
     harm.assert_nothing_missing(results)
     assert harm.count(results, "task") == 12 and results.row("task")["line"] > 0
+
+
+def test_a_large_fold_and_the_records_after_it_survive_a_kill(build, measure):
+    results = measure(harness.COMMAND, "run", build("harm/many_sites.c"), status=-signal.SIGKILL,
+                      OMPSCOPE_OUTPUTS="summary,profile")
+    assert sum(row["count"] for row in results.rows("barrier")) == 300_000
+    assert results.profile["lost_events"] == 0

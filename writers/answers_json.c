@@ -52,7 +52,7 @@ static json_t *describe_task_graph(const struct profile *profile)
     set(described, "work_ns", number(graph->work_ns));
     set(described, "span_ns", number(graph->span_ns));
     set(described, "parallelism", json_real((double)graph->work_ns / span));
-    set(described, "most_speedup", json_real(MAX(1, (double)profile_timeline_ns(profile) / span)));
+    set(described, "most_speedup", json_real(graph->most_speedup));
     for (guint i = 0; i < graph->lines->len; i++) {
         const struct path_line *line = &g_array_index(graph->lines, struct path_line, i);
         json_t *entry = line->construct ? located(line->construct->kind, line->construct->place)

@@ -41,20 +41,29 @@ void page_end_line(struct page *page)
     page->lines++;
 }
 
-void page_add_paragraph(struct page *page, enum style style, const char *indent, const char *text)
+char **page_wrap(const char *text, int width)
 {
     g_autofree char *safe = text_for_terminal(text);
     g_auto(GStrv) words = g_strsplit(safe, " ", -1);
-    g_autoptr(GString) line = g_string_new(indent);
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    g_autoptr(GString) line = g_string_new("");
     for (char **word = words; *word; word++) {
-        g_string_append(line, *word);
-        if (word[1] && text_width(line->str) + text_width(word[1]) < PAGE_WIDTH) {
-            g_string_append_c(line, ' ');
-        } else {
-            page_add(page, style, "%s", line->str);
-            page_end_line(page);
-            g_string_assign(line, indent);
+        if (line->len && text_width(line->str) + 1 + text_width(*word) > width) {
+            g_strv_builder_add(lines, line->str);
+            g_string_truncate(line, 0);
         }
+        g_string_append_printf(line, "%s%s", line->len ? " " : "", *word);
+    }
+    g_strv_builder_add(lines, line->str);
+    return g_strv_builder_end(lines);
+}
+
+void page_add_paragraph(struct page *page, enum style style, const char *text)
+{
+    g_auto(GStrv) lines = page_wrap(text, PAGE_WIDTH);
+    for (char **line = lines; *line; line++) {
+        page_add(page, style, "%s", *line);
+        page_end_line(page);
     }
 }
 

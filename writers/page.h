@@ -26,7 +26,9 @@ char *page_finish(struct page *page);
 G_GNUC_PRINTF(3, 4) void page_add(struct page *page, enum style style, const char *format, ...);
 void page_end_line(struct page *page);
 // Whole lines, wrapped at spaces.
-void page_add_paragraph(struct page *page, enum style style, const char *indent, const char *text);
+void page_add_paragraph(struct page *page, enum style style, const char *text);
+// At least one line. The caller frees them.
+char **page_wrap(const char *text, int width);
 
 // Keeps the end, where a path has its name and a place its line. The caller frees it.
 char *page_shorten(const char *text, int width);

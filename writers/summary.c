@@ -10,6 +10,8 @@ enum {
     MOST_WHEREABOUTS = 6,
     MOST_FINDINGS = 3,
     WIDEST_PLACE = 32,
+    WIDEST_FINDING_PLACE = 22,
+    WIDEST_MESSAGE = 57,
     MOST_BARS = 16,
     SCREEN_LINES = 24,
 };
@@ -22,7 +24,7 @@ static char *label_at(const struct profile *profile, unsigned site)
 static void write_headline(struct page *page, const struct profile *profile)
 {
     const struct efficiency *efficiency = &profile->efficiency;
-    g_autofree char *program = page_shorten(profile->recording->info.program, 40);
+    g_autofree char *program = page_shorten(profile->recording->info.program, 30);
     page_add(page, STYLE_PLAIN, "ompscope: %s ran %s on %u thread%s, ", program,
              format_duration(profile->wall_ns).text, efficiency->most_at_once,
              efficiency->most_at_once == 1 ? "" : "s");
@@ -139,7 +141,7 @@ static void write_task_graph(struct page *page, const struct profile *profile)
     page_add(page, STYLE_PLAIN,
              "  work %s   critical path %s   more threads could give up to %.1fx",
              format_duration(graph->work_ns).text, format_duration(graph->span_ns).text,
-             MAX(1, (double)profile_timeline_ns(profile) / (double)graph->span_ns));
+             graph->most_speedup);
     if (profile->run->is_summed)
         page_add(page, STYLE_PLAIN, " (first %s)",
                  format_duration(profile_timeline_ns(profile)).text);
@@ -149,13 +151,18 @@ static void write_task_graph(struct page *page, const struct profile *profile)
 static void add_finding(struct grid *grid, const struct finding *finding, unsigned rank)
 {
     g_autofree char *label = finding->place ? place_label(finding->place) : g_strdup("");
-    g_autofree char *place = page_shorten(label, WIDEST_PLACE);
+    g_autofree char *place = page_shorten(label, WIDEST_FINDING_PLACE);
     g_autofree char *first =
         finding->place ? g_strdup_printf("  %u %s", rank, place) : g_strdup("  ! whole run");
     g_autofree char *gain = g_strconcat(finding->is_upper_bound ? "up to " : "",
                                         format_duration(finding->gain_ns).text, NULL);
-    grid_add_row(grid, first, finding->cause, finding->place ? gain : "");
-    grid_add_row(grid, "", finding->advice, "");
+    g_auto(GStrv) cause = page_wrap(finding->cause, WIDEST_MESSAGE);
+    g_auto(GStrv) advice = page_wrap(finding->advice, WIDEST_MESSAGE);
+    grid_add_row(grid, first, cause[0], finding->place ? gain : "");
+    for (char **line = cause + 1; *line; line++)
+        grid_add_row(grid, "", *line, "");
+    for (char **line = advice; *line; line++)
+        grid_add_row(grid, "", *line, "");
 }
 
 static void write_findings(struct page *page, const struct profile *profile)
@@ -301,7 +308,7 @@ char *summary_text(const struct profile *profile, unsigned written, bool in_colo
         write_constructs(&page, profile, (guint)CLAMP(room, FEWEST_CONSTRUCTS, MOST_CONSTRUCTS));
     page_end_line(&page);
     for (guint i = 0; i < notes->len; i++)
-        page_add_paragraph(&page, STYLE_WARNING, "", notes->pdata[i]);
+        page_add_paragraph(&page, STYLE_WARNING, notes->pdata[i]);
     write_results(&page, profile->recording, written);
     return page_finish(&page);
 }

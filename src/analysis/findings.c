@@ -152,7 +152,7 @@ static bool find_critical_path(const struct profile *profile, const struct const
             ? g_strdup_printf(" in the first %s",
                               format_duration(profile_timeline_ns(profile)).text)
             : g_strdup("");
-    finding->cause = g_strdup_printf("task: %s on the critical path%s, with too few others ready",
+    finding->cause = g_strdup_printf("task: %s on the critical path%s, few others ready",
                                      format_duration(on_path).text, part);
     finding->advice = g_strdup(construct_detail(task, "with_dependences")
                                    ? "loosen the dependences, or split these tasks"
@@ -183,8 +183,8 @@ static bool find_fine_grain(const struct profile *profile, const struct construc
         finding->advice =
             g_strdup_printf("try schedule(static), or schedule(dynamic, %" PRIu64 ")", chunk);
     } else if (is_task || construct->gives & GIVES_TEAM_SIZE) {
-        finding->cause = g_strdup_printf("%s: %s of work each is too short for the runtime",
-                                         construct->kind, each.text);
+        finding->cause =
+            g_strdup_printf("%s: %s of work each is too little", construct->kind, each.text);
         finding->advice = g_strdup_printf(is_task ? "use a cut-off, so that each has %s or more"
                                                   : "merge regions, so that each has %s or more",
                                           enough.text);

@@ -63,6 +63,8 @@ struct task_graph task_graph_of(const struct run *run, const struct constructs *
             owner = i;
         }
     }
+    uint64_t shortenable = MIN(graph.work_ns, moment_ns(&run->timebase, run->timeline_end));
+    graph.most_speedup = MAX(1, (double)shortenable / (double)MAX(1, graph.span_ns));
     list_lines(&graph, run, constructs, owner);
     return graph;
 }

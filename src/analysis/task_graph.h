@@ -11,7 +11,8 @@ struct path_line {
 // All zero without a timeline.
 struct task_graph {
     uint64_t work_ns, span_ns;
-    GArray *lines; // of struct path_line, the longest first; they add up to the span
+    double most_speedup; // over this run, with any number of threads
+    GArray *lines;       // of struct path_line, the longest first; they add up to the span
 };
 
 struct task_graph task_graph_of(const struct run *run, const struct constructs *constructs);

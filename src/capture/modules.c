@@ -101,6 +101,11 @@ static void read_mapped_path(uintptr_t address, char path[PATH_MAX])
         const char *name = strchr(line, '/');
         if (name)
             snprintf(path, PATH_MAX, "%.*s", (int)strcspn(name, "\n"), name);
+        // The only character that the kernel escapes here.
+        for (char *newline; (newline = strstr(path, "\\012"));) {
+            *newline = '\n';
+            memmove(newline + 1, newline + 4, strlen(newline + 4) + 1);
+        }
         break;
     }
     free(line);

@@ -60,7 +60,8 @@ static void describe_process(struct process_info *info)
         info->token = info->unix_ns ^ (uint64_t)info->pid << 40;
     process_boot_id(info->boot);
     gethostname(info->host, sizeof info->host - 1);
-    snprintf(info->program, sizeof info->program, "%s", program_invocation_name);
+    size_t length = strlen(program_invocation_name), room = sizeof info->program - 1;
+    strncpy(info->program, program_invocation_name + (length > room ? length - room : 0), room);
 }
 
 static void calibrate(struct process_info *info)

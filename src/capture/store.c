@@ -14,14 +14,20 @@ struct store store_new(void)
     return (struct store){.stored_upto = clock_ticks(), .began_before_cut = !session.cut_cause};
 }
 
-static bool append(struct store *store, const struct ring *ring, uint32_t thread)
+static bool write_records(const struct ring *ring, enum recording_file file, uint32_t thread,
+                          off_t *offset)
 {
     block_position position = ring->tail;
     struct iovec parts[] = {
         {&position, sizeof position},
         {(void *)ring->words, ring_used(ring) * sizeof(word)},
     };
-    if (!block_write(session.folders.stored, FILE_EVENTS, thread, &store->size, parts, 2))
+    return block_write(session.folders.stored, file, thread, offset, parts, 2);
+}
+
+static bool append(struct store *store, const struct ring *ring, uint32_t thread)
+{
+    if (!write_records(ring, FILE_EVENTS, thread, &store->size))
         return false;
     store->stored_upto = clock_ticks();
     return true;
@@ -60,12 +66,26 @@ static bool start_folding(struct store *store, uint32_t thread)
     return true;
 }
 
-static bool save_fold(struct store *store)
+static enum recording_file fold_file(unsigned save)
 {
-    enum recording_file file = store->saves % 2 ? FILE_FOLD_ODD : FILE_FOLD_EVEN;
-    bool saved =
-        fold_save(store->fold, session.folders.stored, file) ||
-        (session.folders.shared[0] && fold_save(store->fold, session.folders.shared, file));
+    return save % 2 ? FILE_FOLD_ODD : FILE_FOLD_EVEN;
+}
+
+static bool save_fold(struct store *store, const struct ring *ring)
+{
+    enum {
+        // A fold of thousands of sites takes longer to write than the records that are new to it.
+        MOST_FOLD_FILE_GROWTH = 4,
+    };
+    if (store->fold_size > RING_BYTES / 4 &&
+        store->fold_file_size < MOST_FOLD_FILE_GROWTH * store->fold_size &&
+        write_records(ring, fold_file(store->saves - 1), store->fold->thread,
+                      &store->fold_file_size))
+        return true;
+    enum recording_file file = fold_file(store->saves);
+    store->fold_size = store->fold_file_size = fold_save(store->fold, session.folders.stored, file);
+    bool saved = store->fold_size || (session.folders.shared[0] &&
+                                      fold_save(store->fold, session.folders.shared, file));
     store->saves += saved;
     return saved;
 }
@@ -78,7 +98,7 @@ static bool fold(struct store *store, struct ring *ring, uint32_t thread, enum u
     errno = ENOMEM;
     if (store->fold_failed)
         return false;
-    if (save_fold(store)) {
+    if (save_fold(store, ring)) {
         ring->unsaved_events = 0;
     } else {
         session.info.loss_cause = (uint32_t)errno; // should no later save succeed

@@ -10,6 +10,7 @@ struct store {
     uint64_t stored_upto; // ticks
     struct replay *fold;
     unsigned saves;
+    off_t fold_size, fold_file_size; // if the last save went to the results folder
     bool fold_failed;
     bool began_before_cut;
 };

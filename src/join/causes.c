@@ -92,7 +92,8 @@ static void charge_with_tasks(const struct charge *charge, struct idleness idlen
     uint64_t task = row_key(KIND_TASK, stretch->task_site);
 
     // Creating a task counts as its creator's work, so tiny ones look like serial code.
-    if (task_work < stretch->tasks * tiny) {
+    bool are_tiny = task_work < stretch->tasks * tiny;
+    if (are_tiny) {
         uint64_t handing_out = take(&idle, stretch->tasks * tiny * threads / 4);
         add_loss(charge, CAUSE_TINY_TASKS, task, handing_out);
         take(&starved, handing_out);
@@ -105,7 +106,7 @@ static void charge_with_tasks(const struct charge *charge, struct idleness idlen
     if (path && idleness.path_task_work)
         add_loss(charge, CAUSE_PATH, row_key(KIND_TASK, idleness.path_site), path);
     // The last tasks were too long to go round.
-    if (idle > idleness.shared)
+    if (idle > idleness.shared && !are_tiny)
         add_loss(charge, CAUSE_UNEVEN,
                  idleness.path_task_work ? row_key(KIND_TASK, idleness.path_site) : task,
                  idle - idleness.shared);

@@ -75,6 +75,7 @@ void feeds_start(struct feeds *feeds, const struct recording *recording, uint64_
         feed->filling.grow = feed->taken.grow = grow;
         feed->cursor = (struct cursor){.recording = recording, .thread = &recording->threads[i]};
         feed->replay = cursor_new_replay(&feed->cursor, end);
+        feed->replay->slice = feeds->batch;
         feed->replay->hooks.questions = &feed->filling;
         order_batch(feeds, feed);
     }

@@ -46,8 +46,25 @@ struct head {
 
 static bool is_earlier(struct head a, struct head b)
 {
-    return G_LIKELY(a.time != b.time) ? a.time < b.time
-                                      : a.thread->next->type < b.thread->next->type;
+    if (G_LIKELY(a.time != b.time))
+        return a.time < b.time;
+    return a.thread->put_off != b.thread->put_off ? a.thread->put_off < b.thread->put_off
+                                                  : a.thread->next->type < b.thread->next->type;
+}
+
+// On a coarse clock, what a question depends on can have the same time and be further down another
+// thread's queue. It is put off for as long as the others get somewhere.
+static bool put_off(struct sweep *sweep, const struct head *heap, size_t count, uint64_t turn)
+{
+    struct swept_thread *thread = heap->thread;
+    bool is_tie =
+        (count > 1 && heap[1].time == heap->time) || (count > 2 && heap[2].time == heap->time);
+    bool waits =
+        is_tie && thread->put_off != turn &&
+        (thread->next->type == ASK_TEAM_BEGIN ? regions_is_early(sweep, thread, thread->next)
+                                              : tasks_is_early(sweep, thread->next));
+    thread->put_off = waits ? turn : 0;
+    return waits;
 }
 
 static inline void sift_down(struct head *heap, size_t count, size_t at, struct head sinking)
@@ -84,7 +101,9 @@ static void sweep_through_time(struct sweep *sweep, struct feeds *feeds)
             heap[count++] = (struct head){thread->next->time, thread};
     for (size_t at = count / 2; at-- > 0;)
         sift_down(heap, count, at, heap[at]);
-    while (count > 0) {
+    for (uint64_t turn = 1; count > 0; turn++) {
+        while (G_UNLIKELY(put_off(sweep, heap, count, turn)))
+            sift_down(heap, count, 0, *heap);
         struct swept_thread *thread = heap->thread;
         // They were written on another CPU.
         __builtin_prefetch(thread->next + 16);

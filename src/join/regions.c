@@ -126,6 +126,12 @@ static struct region *region_to_work_in(const struct sweep *sweep,
     return region;
 }
 
+bool regions_is_early(const struct sweep *sweep, const struct swept_thread *thread,
+                      const struct question *begin)
+{
+    return begin->extra != 0 && !region_to_work_in(sweep, thread, begin->subject);
+}
+
 void regions_begin(struct sweep *sweep, struct swept_thread *thread, const struct question *begin)
 {
     bool is_worker = begin->extra != 0;

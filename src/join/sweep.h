@@ -17,6 +17,7 @@ struct scope {
 
 struct swept_thread {
     const struct question *next, *end;
+    uint64_t put_off; // the turn in which its next question was, or 0
     uint32_t index;
     struct joined_thread *joined;
     struct scope *scopes, *scope, *scopes_end; // a stack
@@ -113,6 +114,9 @@ typedef void question_handler(struct sweep *sweep, struct swept_thread *thread,
 question_handler regions_fork, regions_begin, regions_end;
 // A lingering worker has been seen elsewhere, so its part is over by then.
 void regions_stop_lingering(struct swept_thread *thread, uint64_t time);
+// Whether the question is about something that has not happened yet.
+bool regions_is_early(const struct sweep *sweep, const struct swept_thread *thread,
+                      const struct question *begin);
 void regions_finish(struct sweep *sweep);
 
 // stretches.c
@@ -145,6 +149,7 @@ void locks_finish(struct sweep *sweep, uint64_t end);
 // tasks.c
 question_handler tasks_create, tasks_depend, tasks_start, tasks_resume, tasks_suspend, tasks_end,
     tasks_begin_await, tasks_end_await;
+bool tasks_is_early(const struct sweep *sweep, const struct question *question);
 void tasks_prepare(struct sweep *sweep);
 void tasks_finish(struct sweep *sweep);
 

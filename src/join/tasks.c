@@ -65,6 +65,14 @@ void tasks_depend(struct sweep *sweep, struct swept_thread *thread,
                       dependence->subject);
 }
 
+bool tasks_is_early(const struct sweep *sweep, const struct question *question)
+{
+    if (question->type != ASK_TASK_START && question->type != ASK_TASK_RESUME)
+        return false;
+    const struct task *task = tables_find(&sweep->tasks, question->subject);
+    return !task || task->state == TASK_IS_RUNNING;
+}
+
 // NULL if the task can't be where the thread says.
 static struct task *enter_task(struct sweep *sweep, struct swept_thread *thread, uint64_t id,
                                enum task_state expected)

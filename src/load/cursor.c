@@ -4,20 +4,27 @@
 #include <unistd.h>
 
 // Opens the file each time, as there can be more threads than descriptors.
-static enum replay_status feed_block(struct cursor *cursor, struct replay *replay,
-                                     struct block *scratch)
+static bool read_block(struct cursor *cursor, struct block *scratch)
 {
     int fd =
         file_open(cursor->recording->folders.stored, FILE_EVENTS, cursor->thread->number, O_RDONLY);
     if (fd < 0)
-        return REPLAY_DAMAGED;
-    off_t next = cursor->offset;
-    bool is_read =
-        block_read(fd, &next, scratch) == BLOCK_READ && next <= cursor->thread->events_size;
+        return false;
+    off_t end = cursor->offset;
+    if (block_read(fd, &end, scratch) == BLOCK_READ && end <= cursor->thread->events_size)
+        cursor->block_end = end;
     close(fd);
-    enum replay_status status = is_read ? replay_feed_block(replay, scratch) : REPLAY_DAMAGED;
+    return cursor->block_end > cursor->offset;
+}
+
+static enum replay_status feed_block(struct cursor *cursor, struct replay *replay,
+                                     struct block *scratch)
+{
+    if (cursor->block_end <= cursor->offset && !read_block(cursor, scratch))
+        return REPLAY_DAMAGED;
+    enum replay_status status = replay_feed_block(replay, scratch);
     if (status == REPLAY_FED)
-        cursor->offset = next;
+        cursor->offset = cursor->block_end;
     return status;
 }
 
@@ -27,12 +34,14 @@ bool cursor_feed(struct cursor *cursor, struct replay *replay, struct block *scr
     uint64_t position = replay->is.position;
     enum replay_status status = REPLAY_FED;
     if (cursor->offset < thread->events_size &&
-        (status = feed_block(cursor, replay, scratch)) == REPLAY_FED)
+        (status = feed_block(cursor, replay, scratch)) <= REPLAY_PAUSED)
         return true;
 
     // A block that was being written at the end is no loss: the ring still has its records.
     if (thread->ring && replay->is.position == position && status != REPLAY_REACHED_LIMIT)
         status = replay_feed_ring(replay, thread->ring);
+    if (status == REPLAY_PAUSED)
+        return true;
     if (status == REPLAY_OUT_OF_MEMORY)
         g_error("out of memory");
     // The events file of a thread that went on to fold stops short by design.

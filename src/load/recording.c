@@ -112,9 +112,14 @@ static bool offer_fold(struct recorded_thread *thread, const char *folder, enum 
     if (fd < 0)
         return true;
     struct block block = {0};
-    enum block_status status = block_read(fd, &(off_t){0}, &block);
+    off_t offset = 0;
+    enum block_status status = block_read(fd, &offset, &block);
     struct replay *fold =
         status == BLOCK_READ ? fold_restore(thread->number, block.data, block.size) : NULL;
+    // What is left of an earlier save has nothing new, or is no longer a whole block.
+    while (fold && block_read(fd, &offset, &block) == BLOCK_READ &&
+           replay_feed_block(fold, &block) == REPLAY_FED)
+        ;
     free(block.data);
     close(fd);
     if (!fold)

@@ -218,8 +218,11 @@ HOT void begin_sync(struct replay *r, uint64_t time, unsigned type, unsigned sit
         if (RARELY(type <= SYNC_BARRIER_IMPLICIT_OLD) && r->top->family == FAMILY_MEMBER &&
             (site == SITE_NONE || site == frame_site(r, r->top)))
             shape.kind = KIND_BARRIER_CLOSING;
-        if (shape.kind == KIND_BARRIER_CLOSING)
+        if (shape.kind == KIND_BARRIER_CLOSING) {
+            if (RARELY(r->top->family != FAMILY_MEMBER) && innermost_member(r))
+                unwind_to(r, innermost_member(r));
             site = frame_site(r, current_team(r));
+        }
     }
     r->is.repairs[REPAIR_UNKNOWN_VALUE] += shape.kind == KIND_SYNC_UNKNOWN;
     bool waits = shape.family == FAMILY_BARRIER || shape.family == FAMILY_TASKWAIT;

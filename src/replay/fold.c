@@ -15,7 +15,7 @@ _Static_assert(sizeof(struct fold_header) == 360 && sizeof(struct frame) == 88 &
 
 #define TABLES_OF(r) {&(r)->rows, &(r)->forks, &(r)->arrivals, &(r)->holds}
 
-bool fold_save(const struct replay *r, const char *folder, enum recording_file file)
+off_t fold_save(const struct replay *r, const char *folder, enum recording_file file)
 {
     const struct table *tables[TABLES] = TABLES_OF(r);
     struct fold_header header = {r->is, (uint64_t)(r->top - r->frames) + 1, {0}};
@@ -28,7 +28,7 @@ bool fold_save(const struct replay *r, const char *folder, enum recording_file f
         parts[2 + i] = (struct iovec){tables[i]->entries, tables[i]->count * tables[i]->entry_size};
     }
     off_t offset = 0;
-    return block_write(folder, file, r->thread, &offset, parts, 2 + TABLES);
+    return block_write(folder, file, r->thread, &offset, parts, 2 + TABLES) ? offset : 0;
 }
 
 struct input {

@@ -31,6 +31,7 @@ struct replay *replay_new(uint32_t thread)
     if (!r)
         return NULL;
     r->thread = thread;
+    r->slice = SIZE_MAX;
     r->until = UINT64_MAX;
     // Row 0 is for the frames that have none of their own.
     if (replay_reserve_frames(r, FIRST_FRAMES) && table_init(&r->rows, sizeof(struct row)) &&
@@ -234,7 +235,7 @@ HOT void decode(struct replay *r, const word *at, uint64_t time)
 static __attribute__((noinline)) enum replay_status decode_all(struct replay *r, const word *at,
                                                                const word *end)
 {
-    while (at < end) {
+    for (const word *pause = (size_t)(end - at) > r->slice ? at + r->slice : end; at < pause;) {
         unsigned type = record_type(at);
         size_t words = record_words(type);
         if (RARELY(words - 1 >= (size_t)(end - at)))
@@ -256,7 +257,8 @@ static __attribute__((noinline)) enum replay_status decode_all(struct replay *r,
         }
         at += words;
     }
-    return REPLAY_FED;
+    r->is.position -= (size_t)(end - at);
+    return at < end ? REPLAY_PAUSED : REPLAY_FED;
 }
 
 enum replay_status replay_feed(struct replay *r, uint64_t position, const word *words, size_t count)

@@ -182,6 +182,7 @@ struct replay {
     struct frame *frames, *top, *frames_end;
     struct table rows, forks, arrivals, holds;
     uint32_t thread;
+    size_t slice;   // words to decode at a time
     uint64_t until; // later records are left alone
     struct hooks hooks;
     uint64_t task_work; // useful time in explicit tasks, kept only for questions
@@ -191,6 +192,7 @@ struct replay {
 
 enum replay_status {
     REPLAY_FED,
+    REPLAY_PAUSED, // at the end of a slice: feed the same again
     REPLAY_REACHED_LIMIT,
     REPLAY_DAMAGED,
     REPLAY_OUT_OF_MEMORY,
@@ -202,7 +204,7 @@ void replay_free(struct replay *replay);
 bool replay_reserve_frames(struct replay *replay, size_t count);
 
 // Decodes whole records that start at `position`, less those that it has had before. After any
-// other status than REPLAY_FED, feed no more.
+// status but the first two, feed no more.
 enum replay_status replay_feed(struct replay *replay, uint64_t position, const word *words,
                                size_t count);
 enum replay_status replay_feed_block(struct replay *replay, const struct block *block);
