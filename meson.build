@@ -31,6 +31,7 @@ glib = dependency('glib-2.0', version: '>= 2.68', include_type: 'system')
 jansson = dependency('jansson')
 otf2 = dependency('otf2', version: '>= 3.0', include_type: 'system')
 threads = dependency('threads')
+xxhash = dependency('libxxhash', version: '>= 0.8').partial_dependency(compile_args: true)
 includes = include_directories('src', 'collectors', 'writers')
 
 subdir('src')
@@ -54,7 +55,7 @@ tool = shared_library(
   include_directories: includes,
   c_args: tool_arguments,
   link_args: ['-static-libgcc', '-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,--exclude-libs,ALL'],
-  dependencies: [ompt, threads],
+  dependencies: [ompt, threads, xxhash],
   gnu_symbol_visibility: 'hidden',
   install: true,
 )

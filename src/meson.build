@@ -12,6 +12,7 @@ shared_sources = files(
 )
 
 tool_sources = files(
+  'capture/labels.c',
   'capture/modules.c',
   'capture/private_rings.c',
   'capture/recorder.c',

@@ -57,6 +57,14 @@ static enum kind *first_kinds(const struct run *run, size_t site_count)
                 first[site] = row_kind(key);
         }
     }
+    for (size_t site = site_count; site-- > SITE_FIRST;) {
+        const struct label *label = &run->recording->labels[site];
+        if (label->type == LABEL_NONE)
+            continue;
+        if (first[site] && (!first[label->base] || first[site] < first[label->base]))
+            first[label->base] = first[site];
+        first[site] = KIND_NONE;
+    }
     return first;
 }
 
@@ -79,6 +87,29 @@ static bool locate_missing(struct lines *lines, const struct run *run)
     return symbols != NULL;
 }
 
+// A label has its file as the compiler was given it, and debug information has the whole path.
+static const char *fuller_path(const char *given, const char *whole)
+{
+    g_autofree char *given_name = g_path_get_basename(given), *name = g_path_get_basename(whole);
+    return strcmp(given_name, name) == 0 ? whole : given;
+}
+
+static void place_labels(struct lines *lines, const struct label *labels)
+{
+    for (size_t site = SITE_FIRST; site < lines->count; site++) {
+        const struct label *label = &labels[site];
+        if (label->type == LABEL_NONE)
+            continue;
+        struct place base = *lines_at(lines, label->base);
+        bool is_given = label->type == LABEL_PLACE;
+        place_clear(&lines->by_site[site]);
+        lines->by_site[site] =
+            (struct place){g_strdup(is_given ? fuller_path(label->text, base.file) : base.file),
+                           is_given ? (unsigned)label->number : base.line, g_strdup(base.function),
+                           g_strdup(base.module)};
+    }
+}
+
 struct lines *lines_find(const struct run *run)
 {
     struct lines *lines = g_new(struct lines, 1);
@@ -89,6 +120,7 @@ struct lines *lines_find(const struct run *run)
     // Elsewhere the binaries may be missing, and what is found there is not worth keeping.
     if (locate_missing(lines, run) && run->recording->is_on_this_host)
         keep(lines, path);
+    place_labels(lines, run->recording->labels);
     return lines;
 }
 

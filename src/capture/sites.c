@@ -57,6 +57,13 @@ static void vacate(struct code_range range)
     }
 }
 
+unsigned sites_log(const void *entry, size_t size, const void **logged)
+{
+    if (next_site == SITE_NUMBERED_LIMIT || !(*logged = site_log_append(entry, size)))
+        return SITE_NONE;
+    return next_site++;
+}
+
 static unsigned log_site(uintptr_t address)
 {
     struct site_entry entry = {.entry = ENTRY_SITE, .module = MODULE_NONE};
@@ -70,12 +77,13 @@ static unsigned log_site(uintptr_t address)
     entry.modules_loaded = modules_logged();
 
     for (unsigned old = SITE_FIRST; module && module->may_have_sites && old < next_site; old++)
-        if (entries[old]->module == entry.module && entries[old]->address == entry.address)
+        if (entries[old] && entries[old]->module == entry.module &&
+            entries[old]->address == entry.address)
             return old;
-    if (next_site == SITE_NUMBERED_LIMIT ||
-        !(entries[next_site] = site_log_append(&entry, sizeof entry)))
-        return SITE_NONE;
-    return next_site++;
+    const void *logged = NULL;
+    unsigned site = sites_log(&entry, sizeof entry, &logged);
+    entries[site] = logged;
+    return site;
 }
 
 static unsigned add(uintptr_t address, unsigned mark)

@@ -45,3 +45,6 @@ static inline unsigned sites_tail_of(unsigned enclosing)
 void sites_set_runtime(uintptr_t address);
 bool sites_is_runtime(uintptr_t address);
 void sites_classify(uintptr_t address, unsigned mark);
+
+// With the log's lock held. Gives the entry the next number, or else SITE_NONE.
+unsigned sites_log(const void *entry, size_t size, const void **logged);

@@ -236,6 +236,9 @@ void recording_close(struct recording *recording)
     }
     g_free(recording->threads);
     g_free(recording->modules);
+    for (size_t site = 0; site < recording->site_count; site++)
+        g_free(recording->labels[site].text);
+    g_free(recording->labels);
     g_free(recording->sites);
     g_ptr_array_unref(recording->problems);
     g_free(recording->results);

@@ -17,6 +17,13 @@ struct recorded_thread {
     bool is_fold_stored; // in the results folder
 };
 
+struct label {
+    unsigned base;
+    enum label_type type;
+    uint64_t number;
+    char *text; // valid UTF-8
+};
+
 struct recording {
     char *results;
     struct folders folders;
@@ -27,7 +34,8 @@ struct recording {
     size_t thread_count;
     struct module *modules;
     size_t module_count;
-    struct site *sites; // by number; the first SITE_FIRST are empty
+    struct site *sites;   // by number; the first SITE_FIRST are empty
+    struct label *labels; // as `sites`; LABEL_NONE for a site that is an address
     size_t site_count;
     GPtrArray *problems; // sentences that say what is missing, and why
 };
@@ -46,6 +54,10 @@ struct instant recording_now(const struct process_info *info);
 
 // Whether the runtime took the callback, for all of its events.
 bool recording_has_callback(const struct recording *recording, const char *name);
+
+// The last of this type that was added to the site, or NULL.
+const struct label *recording_label(const struct recording *recording, unsigned site,
+                                    enum label_type type);
 
 // From any thread. A sentence is kept once, however often it is given.
 G_GNUC_PRINTF(2, 3) void recording_note(const struct recording *recording, const char *format, ...);

@@ -86,10 +86,12 @@ _Static_assert(sizeof(struct process_info) == 3184, "part of the format");
 enum {
     ENTRY_MODULE,
     ENTRY_SITE,
+    ENTRY_LABEL, // numbered among the sites
 };
 
 enum {
     BUILD_ID_LIMIT = 32,
+    LABEL_TEXT_LIMIT = 1024,
 };
 #define MODULE_NONE UINT32_MAX
 
@@ -106,6 +108,32 @@ struct site_entry {
     uint64_t address;   // less the load bias
     uint32_t enclosing; // without a module: the site whose body ended in a tail call
     uint32_t modules_loaded;
+};
+
+enum label_type {
+    LABEL_NONE,
+    //                  number                  text
+    LABEL_NOTE,      //                         a sentence for the summary
+    LABEL_PLACE,     // line                    file
+    LABEL_USER,      //                         the region's name
+    LABEL_DEVICE,    // device | DEVICE_*
+    LABEL_PEER,      // the device copied to
+    LABEL_STREAM,    // stream
+    LABEL_NAME,      //                         of a kernel, or a device's type
+    LABEL_VARIABLE,  // map type                as the clause has it
+    LABEL_MEMBER,    // map type                as the mapper has it
+    LABEL_GLOBAL,    // site of its address
+    LABEL_POINTS_TO, // site of the allocation
+    LABEL_SAMPLED,
+};
+#define DEVICE_REPORTS_WORK (UINT64_C(1) << 32)
+
+struct label_entry {
+    uint32_t entry;
+    uint16_t base; // an earlier site
+    uint16_t type;
+    uint64_t number;
+    // The text follows, padded with at least one NUL.
 };
 
 // Async-signal-safe.

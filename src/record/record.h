@@ -60,6 +60,11 @@ enum record_type {
     RECORD_ERROR,           // is fatal              site:32
     RECORD_CHUNKS,          //                       how many the thread took of its loop:64
     RECORD_CPUS,            //                       the first that it may use:32, how many:32
+    RECORD_OPERATION_BEGIN, // operation_type        site:16, amount:48
+    RECORD_OPERATION_END,   // operation_type
+    RECORD_TALLY,           // tally_type            site:16, amount:48, ticks:64
+    RECORD_DEVICE,          // device_event          site:16, amount:48, ticks:64
+    RECORD_DEVICE_BEGAN,    //                       when the next RECORD_DEVICE's work did:64
 };
 
 // Header included; 0 for a type that does not exist.
@@ -107,6 +112,11 @@ static inline unsigned record_words(unsigned type)
         [RECORD_ERROR] = 2,
         [RECORD_CHUNKS] = 3,
         [RECORD_CPUS] = 3,
+        [RECORD_OPERATION_BEGIN] = 3,
+        [RECORD_OPERATION_END] = 1,
+        [RECORD_TALLY] = 5,
+        [RECORD_DEVICE] = 5,
+        [RECORD_DEVICE_BEGAN] = 3,
     };
     return words[type];
 }
@@ -116,7 +126,7 @@ static inline bool record_is_event(unsigned type)
 {
     return type != RECORD_TIME && type != RECORD_TOOL && type != RECORD_TASK_CURRENT &&
            type != RECORD_TASK_REOPEN && type != RECORD_TASK_DURATION && type != RECORD_CHUNKS &&
-           type != RECORD_CPUS;
+           type != RECORD_CPUS && type != RECORD_TALLY && type != RECORD_DEVICE_BEGAN;
 }
 
 // These five keep the values of the OpenMP specification; 0 stands for one that doesn't fit.
@@ -214,6 +224,55 @@ enum task_outcome {
     TASK_COMPLETED,
     TASK_CANCELLED,
     TASK_DETACHED,
+};
+
+// Amounts are bytes.
+enum operation_type {
+    OPERATION_USER,
+    OPERATION_TARGET,
+    OPERATION_ENTER_DATA,
+    OPERATION_EXIT_DATA,
+    OPERATION_UPDATE,
+    OPERATION_TRANSFER_TO,
+    OPERATION_TRANSFER_FROM,
+    OPERATION_TRANSFER_PEER,
+    OPERATION_MEMSET,
+    OPERATION_KERNEL,
+    OPERATION_LAUNCH, // of a kernel that its device reports
+    OPERATION_ALLOC,
+    OPERATION_FREE,
+    OPERATION_ASSOCIATE,
+    OPERATION_DISASSOCIATE,
+    OPERATION_HASHING,
+};
+
+// What the library has worked out about a device.
+enum tally_type {
+    TALLY_SENT_AGAIN,
+    TALLY_CAME_BACK,
+    TALLY_SENT_BACK,
+    TALLY_ALLOCATED_AGAIN,
+    TALLY_ALLOCATED_IN_VAIN,
+    TALLY_OVERWRITTEN,
+    TALLY_SENT_IN_VAIN,
+    TALLY_SAMPLES_MISLED, // contents had changed where no sample lay
+    TALLY_DEVICE_POINTER,
+    TALLY_MAPPED,
+    TALLY_MEMORY_IN_USE,
+    TALLY_BUSY,
+    TALLY_DROPPED, // the amount is records
+};
+
+enum device_event {
+    DEVICE_INITIALIZE,
+    DEVICE_FINALIZE,
+    DEVICE_LOAD,
+    DEVICE_UNLOAD,
+    DEVICE_COPY_TO,
+    DEVICE_COPY_FROM,
+    DEVICE_COPY_PEER,
+    DEVICE_KERNEL,
+    DEVICE_MEMSET,
 };
 
 // A site is a place in the program, as a small number.

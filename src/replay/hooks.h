@@ -123,6 +123,13 @@ struct reply_source {
     void (*refill)(struct reply_source *self);
 };
 
+// A kernel, copy or memset, told once it has ended.
+struct device_work {
+    uint64_t begin, end;
+    uint64_t key, bytes;
+    uint32_t row, construct_row;
+};
+
 // One thread's events, in order of time and properly nested. Times are ticks, `row` is an index
 // into the replay's rows, and team 0 stands for the thread alone, outside any region.
 struct timeline {
@@ -139,6 +146,7 @@ struct timeline {
     void (*task_complete)(void *self, uint64_t time, uint32_t team, uint64_t task);
     void (*acquire)(void *self, uint64_t time, uint32_t lock, uint32_t order);
     void (*release)(void *self, uint64_t time, uint32_t lock, uint32_t order);
+    void (*device_work)(void *self, const struct device_work *work); // in no order
 };
 
 // Any may be NULL.

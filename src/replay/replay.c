@@ -1,6 +1,7 @@
 #include "replay/replay.h"
 
 #include "replay/locks.h"
+#include "replay/operations.h"
 
 #include <stdlib.h>
 
@@ -70,6 +71,8 @@ static void close_top(struct replay *r)
         leave_barrier(r);
     else if (r->top->family == FAMILY_WORK || r->top->family == FAMILY_MASKED)
         leave_part(r);
+    else if (r->top->family == FAMILY_OFFLOAD)
+        leave_offload(r);
     else
         leave(r);
 }
@@ -111,6 +114,12 @@ HOT void decode_note(struct replay *r, const word *at, uint64_t time)
         r->is.first_cpu = at[1];
         r->is.cpus = at[2];
         break;
+    case RECORD_TALLY:
+        book_tally(r, record_arg(at), at);
+        break;
+    case RECORD_DEVICE_BEGAN:
+        r->device_began = record_wide(at);
+        break;
     default:
         r->is.whole_duration = record_wide(at);
         r->is.whole_duration_at = r->is.events + 1;
@@ -128,6 +137,8 @@ HOT void decode(struct replay *r, const word *at, uint64_t time)
     case RECORD_TASK_DURATION:
     case RECORD_CHUNKS:
     case RECORD_CPUS:
+    case RECORD_TALLY:
+    case RECORD_DEVICE_BEGAN:
         decode_note(r, at, time);
         break;
     case RECORD_THREAD_BEGIN:
@@ -226,6 +237,15 @@ HOT void decode(struct replay *r, const word *at, uint64_t time)
         break;
     case RECORD_ERROR:
         mark(r, time, arg ? KIND_FATAL_ERROR : KIND_WARNING, site_or_enclosing(r, record_site(at)));
+        break;
+    case RECORD_OPERATION_BEGIN:
+        begin_operation(r, time, arg, record_site(at), record_wide(at) >> 16);
+        break;
+    case RECORD_OPERATION_END:
+        end_operation(r, time, arg);
+        break;
+    case RECORD_DEVICE:
+        book_device_event(r, arg, at);
         break;
     default: // adds nothing to a profile or a timeline
         break;

@@ -40,6 +40,9 @@ struct row {
             uint64_t iterations, chunks;
         };
         struct {
+            uint64_t amount, largest_amount;
+        };
+        struct {
             uint64_t largest_team;
             uint64_t serial_before; // outermost forks: the thread's work since its last join
         };
@@ -103,6 +106,8 @@ enum family {
     FAMILY_TASKWAIT,
     FAMILY_TASKGROUP,
     FAMILY_MUTEX,
+    FAMILY_USER,
+    FAMILY_OFFLOAD,
     FAMILY_COUNT,
 };
 
@@ -185,7 +190,8 @@ struct replay {
     size_t slice;   // words to decode at a time
     uint64_t until; // later records are left alone
     struct hooks hooks;
-    uint64_t task_work; // useful time in explicit tasks, kept only for questions
+    uint64_t task_work;    // useful time in explicit tasks, kept only for questions
+    uint64_t device_began; // kept only for the timeline
     struct recent_row recent_rows[RECENT_ROWS];
     jmp_buf out_of_memory;
 };

@@ -1,0 +1,84 @@
+// Replay of what has an amount besides its time: offload, and the regions that a program names.
+#pragma once
+
+#include "replay/constructs.h"
+
+static inline enum family family_of_operation(unsigned type)
+{
+    return type == OPERATION_USER ? FAMILY_USER : FAMILY_OFFLOAD;
+}
+
+static inline void begin_operation(struct replay *r, uint64_t time, unsigned type, unsigned site,
+                                   uint64_t amount)
+{
+    _Static_assert(KIND_HASHING - KIND_USER == OPERATION_HASHING, "in the same order");
+    advance(r, time);
+    struct frame *frame = enter(r, (enum kind)(KIND_USER + type), family_of_operation(type), site,
+                                type == OPERATION_HASHING ? ACTIVITY_TOOL : ACTIVITY_USEFUL);
+    frame->since = r->is.now;
+    frame->id = amount;
+    replay_row(r, frame->row)->amount += amount;
+}
+
+static inline void draw_device_work(struct replay *r, uint64_t begin, uint64_t end, uint32_t row,
+                                    uint64_t amount)
+{
+    if (HOOKED(r, timeline) && r->hooks.timeline->device_work) {
+        uint64_t key = replay_row(r, row)->key;
+        DRAW(r, device_work,
+             &(struct device_work){begin, end, key, amount, row,
+                                   row_for(r, KIND_TARGET, row_site(key))});
+    }
+}
+
+static inline void leave_offload(struct replay *r)
+{
+    const struct frame *frame = r->top;
+    if (frame->kind >= KIND_TRANSFER_TO && frame->kind <= KIND_KERNEL)
+        draw_device_work(r, frame->since, r->is.now, frame->row, frame->id);
+    leave(r);
+}
+
+static inline void end_operation(struct replay *r, uint64_t time, unsigned type)
+{
+    if (uncover(r, time, family_of_operation(type))) {
+        advance(r, time);
+        close_top(r);
+    }
+}
+
+// For what comes with its duration, and is no part of the thread's own time.
+static inline uint32_t book(struct replay *r, enum kind kind, const word *at)
+{
+    uint32_t index = tally(r, kind, record_site(at));
+    struct row *row = replay_row(r, index);
+    uint64_t amount = record_wide(at) >> 16, ticks = record_wide(at + 2);
+    row->amount += amount;
+    row->largest_amount = amount > row->largest_amount ? amount : row->largest_amount;
+    row->time += ticks;
+    sample(row, ticks);
+    return index;
+}
+
+static inline void book_tally(struct replay *r, unsigned type, const word *at)
+{
+    _Static_assert(KIND_DROPPED - KIND_SENT_AGAIN == TALLY_DROPPED, "in the same order");
+    if (RARELY(type > TALLY_DROPPED))
+        r->is.repairs[REPAIR_UNKNOWN_VALUE]++;
+    else
+        book(r, (enum kind)(KIND_SENT_AGAIN + type), at);
+}
+
+static inline void book_device_event(struct replay *r, unsigned type, const word *at)
+{
+    _Static_assert(KIND_DEVICE_MEMSET - KIND_DEVICE_INITIALIZE == DEVICE_MEMSET,
+                   "in the same order");
+    if (RARELY(type > DEVICE_MEMSET)) {
+        r->is.repairs[REPAIR_UNKNOWN_VALUE]++;
+        return;
+    }
+    uint32_t row = book(r, (enum kind)(KIND_DEVICE_INITIALIZE + type), at);
+    if (type >= DEVICE_COPY_TO)
+        draw_device_work(r, r->device_began, r->device_began + record_wide(at + 2), row,
+                         record_wide(at) >> 16);
+}
