@@ -65,14 +65,24 @@ report_sources = files(
   'load/site_file.c',
   'support/files.c',
   'support/parallel.c',
+  'support/progress.c',
   'support/text.c',
 )
 
 command_sources = files(
   'command/child.c',
+  'command/diff.c',
+  'command/export.c',
+  'command/export_command.c',
   'command/main.c',
+  'command/matching.c',
+  'command/options.c',
+  'command/outputs.c',
   'command/report.c',
+  'command/report_command.c',
   'command/run.c',
+  'command/saved_profile.c',
+  'command/scale.c',
 )
 
 subdir('symbols')

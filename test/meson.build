@@ -5,6 +5,7 @@ if compiler.get_id() == 'clang'
   executable(
     'fuzz-recording-file',
     'fuzz/recording_file.c',
+    '../src/command/outputs.c',
     '../src/command/report.c',
     include_directories: includes,
     link_args: '-fsanitize=fuzzer',

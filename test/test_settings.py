@@ -6,7 +6,7 @@ import pytest
 
 from harness import COMMAND, Results, environment, run
 
-DEFAULT_FILES = {"summary.txt", "profile.json", "traces.otf2"}
+DEFAULT_FILES = {"summary.txt", "profile.json", "traces.otf2", "report.html"}
 
 
 @pytest.fixture

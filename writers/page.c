@@ -2,6 +2,8 @@
 
 #include "support/text.h"
 
+#include <errno.h>
+
 enum {
     PAGE_WIDTH = 100,
     COLUMN_GAP = 2,
@@ -15,6 +17,15 @@ struct page page_new(bool in_colour)
 char *page_finish(struct page *page)
 {
     return g_string_free(page->text, false);
+}
+
+bool page_print(struct page *page)
+{
+    g_autofree char *text = page_finish(page);
+    bool is_printed = fputs(text, stdout) != EOF && fflush(stdout) == 0;
+    if (!is_printed)
+        print_error("cannot write to stdout: %s", g_strerror(errno));
+    return is_printed;
 }
 
 void page_add(struct page *page, enum style style, const char *format, ...)
@@ -95,15 +106,20 @@ struct grid *grid_new(const char *alignments)
     return g_memdup2(&grid, sizeof grid);
 }
 
+void grid_add_cell(struct grid *grid, const char *text)
+{
+    char *cell = text_for_terminal(text);
+    int *width = &grid->widths[grid->cells->len % grid->columns];
+    *width = MAX(*width, text_width(cell));
+    g_ptr_array_add(grid->cells, cell);
+}
+
 void grid_add_row(struct grid *grid, ...)
 {
     va_list cells;
     va_start(cells, grid);
-    for (guint column = 0; column < grid->columns; column++) {
-        char *cell = text_for_terminal(va_arg(cells, const char *));
-        grid->widths[column] = MAX(grid->widths[column], text_width(cell));
-        g_ptr_array_add(grid->cells, cell);
-    }
+    for (guint column = 0; column < grid->columns; column++)
+        grid_add_cell(grid, va_arg(cells, const char *));
     va_end(cells);
 }
 

@@ -22,6 +22,8 @@ struct page {
 struct page page_new(bool in_colour);
 // The caller frees the text.
 char *page_finish(struct page *page);
+// Finishes it on stdout. False, after a message, if that fails.
+bool page_print(struct page *page);
 
 G_GNUC_PRINTF(3, 4) void page_add(struct page *page, enum style style, const char *format, ...);
 void page_end_line(struct page *page);
@@ -40,6 +42,8 @@ struct grid;
 struct grid *grid_new(const char *alignments);
 // A string for each column.
 void grid_add_row(struct grid *grid, ...);
+// The same, a cell at a time.
+void grid_add_cell(struct grid *grid, const char *text);
 void grid_free(struct grid *grid);
 // Frees the grid.
 void page_add_grid(struct page *page, struct grid *grid);

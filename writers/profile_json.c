@@ -126,7 +126,7 @@ static void describe_run(json_t *root, const struct profile *profile)
                   efficiency->scheduling));
 }
 
-char *profile_json(const struct profile *profile)
+json_t *profile_describe(const struct profile *profile)
 {
     json_t *root = json_object(), *notes = json_array(), *constructs = json_array(),
            *threads = json_array();
@@ -148,7 +148,11 @@ char *profile_json(const struct profile *profile)
     set(root, "thread_times", threads);
     set(root, "callbacks", describe_callbacks(&profile->recording->info));
     set(root, "repairs", describe_repairs(profile));
-    g_autofree char *dump = json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(12));
-    json_decref(root);
+    return root;
+}
+
+char *profile_json(const json_t *described)
+{
+    g_autofree char *dump = json_dumps(described, JSON_INDENT(1) | JSON_REAL_PRECISION(12));
     return g_strconcat(dump, "\n", NULL);
 }

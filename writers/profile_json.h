@@ -3,5 +3,8 @@
 
 #include "analysis/profile.h"
 
-// The caller frees it.
-char *profile_json(const struct profile *profile);
+#include <jansson.h>
+
+json_t *profile_describe(const struct profile *profile);
+// The file's text. The caller frees it.
+char *profile_json(const json_t *described);

@@ -1,7 +1,7 @@
 #include "summary.h"
 
 #include "analysis/findings.h"
-#include "page.h"
+#include "output_files.h"
 #include "support/text.h"
 
 enum {
@@ -284,10 +284,7 @@ static void write_results(struct page *page, const struct recording *recording, 
     if (g_str_has_prefix(folder, here) && folder[strlen(here)] == '/')
         folder += strlen(here) + 1;
     page_add(page, STYLE_PLAIN, "Results in %s", folder);
-    if (written & OUTPUT_OTF2)
-        page_add(page, STYLE_PLAIN, ": traces.otf2 (Vampir)");
-    if (written & OUTPUT_PROFILE)
-        page_add(page, STYLE_PLAIN, "%s profile.json", written & OUTPUT_OTF2 ? "," : ":");
+    page_add_outputs(page, written & ~(unsigned)OUTPUT_SUMMARY);
     page_end_line(page);
 }
 

@@ -147,3 +147,11 @@ char *place_label(const struct place *place)
         return g_strdup_printf("%s:%u", slash ? slash + 1 : place->file, place->line);
     return g_strdup(*place->function ? place->function : "unknown");
 }
+
+char *region_label(enum kind kind, const struct place *place)
+{
+    if (kind == KIND_TOOL)
+        return g_strdup(kinds[kind].region);
+    g_autofree char *label = place_label(place);
+    return g_strdup_printf("%s @%s", kinds[kind].region, label);
+}

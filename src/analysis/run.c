@@ -4,6 +4,7 @@
 #include "analysis/sums.h"
 #include "load/cursor.h"
 #include "support/parallel.h"
+#include "support/progress.h"
 
 static bool knows_end(const struct recording *recording)
 {
@@ -62,6 +63,14 @@ static void drop_replays(struct run *run)
     }
 }
 
+static void announce_pass(const struct run *run, const char *what)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < run->thread_count; i++)
+        bytes += (uint64_t)run->recording->threads[i].events_size;
+    progress_begin(what, bytes);
+}
+
 static void find_cut(struct run *run)
 {
     run->timeline_end = run->end;
@@ -89,6 +98,7 @@ struct run *run_open(const struct recording *recording)
     }
 
     run->end = knows_end(recording) ? recording->info.last.ticks : UINT64_MAX;
+    announce_pass(run, "reading events");
     if (run->is_summed || !knows_end(recording))
         parallel_for(run->thread_count, fold_thread, run);
     if (!knows_end(recording)) {
@@ -102,6 +112,7 @@ struct run *run_open(const struct recording *recording)
     find_cut(run);
     struct grain grain = {ticks_in(&run->timebase, TINY_TASK_NS),
                           ticks_in(&run->timebase, LONGEST_BARRIER_NS)};
+    announce_pass(run, "joining threads");
     run->join = has_timeline ? join_threads(recording, run->timeline_end, grain) : NULL;
     if (run->join && run->join->file.error) {
         recording_note(
@@ -123,34 +134,46 @@ static void finish_thread(struct thread_run *thread, uint64_t end)
 }
 
 struct drawing {
-    struct run *run;
+    const struct run *run;
     const struct canvas *canvas;
+    struct sampler *const *samplers;
+    struct thread_run *kept; // or NULL
 };
 
 static void replay_with_replies(size_t index, void *data)
 {
     const struct drawing *drawing = data;
-    struct run *run = drawing->run;
+    const struct run *run = drawing->run;
     const struct canvas *canvas = drawing->canvas;
     struct cursor cursor = {.recording = run->recording, .thread = &run->recording->threads[index]};
     struct spool_reader replies = spool_read(&run->join->threads[index].replies);
     struct thread_run thread = {.number = cursor.thread->number,
                                 .replay = cursor_new_replay(&cursor, run->timeline_end)};
-    thread.replay->hooks =
-        (struct hooks){.replies = &replies.source,
-                       .timeline = canvas ? canvas->timeline : NULL,
-                       .drawn = canvas ? canvas->begin_thread(canvas->self, index) : NULL,
-                       .hide_tasks = run->join->tasks_conflict || run->join->teams_conflict};
+    thread.replay->hooks = (struct hooks){
+        .replies = &replies.source,
+        .timeline = canvas ? canvas->timeline : NULL,
+        .drawn = canvas ? canvas->begin_thread(canvas->self, index, thread.replay) : NULL,
+        .sampler = drawing->samplers ? drawing->samplers[index] : NULL,
+        .hide_tasks = run->join->tasks_conflict || run->join->teams_conflict};
     cursor_feed_all(&cursor, thread.replay);
     thread.is_whole = cursor.is_whole;
+    if (!thread.is_whole) // what it did next is not known
+        thread.replay->hooks.sampler = NULL;
     finish_thread(&thread, run->timeline_end);
     if (canvas)
         canvas->end_thread(thread.replay->hooks.drawn, thread.replay);
     g_free(replies.buffer);
-    if (run->is_summed)
-        replay_free(thread.replay);
+    if (drawing->kept)
+        drawing->kept[index] = thread;
     else
-        run->threads[index] = thread;
+        replay_free(thread.replay);
+}
+
+void run_redraw(const struct run *run, const struct canvas *canvas)
+{
+    announce_pass(run, "exporting the timeline");
+    parallel_for(run->thread_count, replay_with_replies,
+                 &(struct drawing){run, canvas, NULL, NULL});
 }
 
 static void count_losses(struct run *run)
@@ -181,10 +204,12 @@ static void count_losses(struct run *run)
     run->is_truncated = truncated > 0;
 }
 
-void run_replay(struct run *run, const struct canvas *canvas)
+void run_replay(struct run *run, const struct canvas *canvas, struct sampler *const *samplers)
 {
-    if (run->join && (canvas || !run->is_summed))
-        parallel_for(run->thread_count, replay_with_replies, &(struct drawing){run, canvas});
+    struct drawing drawing = {run, canvas, samplers, run->is_summed ? NULL : run->threads};
+    announce_pass(run, "writing results");
+    if (run->join && (canvas || samplers || drawing.kept))
+        parallel_for(run->thread_count, replay_with_replies, &drawing);
     if (run->is_summed) {
         for (size_t i = 0; i < run->thread_count; i++)
             finish_thread(&run->threads[i], run->end);
@@ -201,6 +226,27 @@ void run_replay(struct run *run, const struct canvas *canvas)
 bool run_is_timeline_complete(const struct run *run)
 {
     return run->join && !run->is_summed && !run->is_truncated && !run->lost_events;
+}
+
+const char *run_why_no_timeline(const struct run *run)
+{
+    return run->recording->info.outputs & OUTPUTS_WITH_TIMELINE
+               ? "there is no timeline without a temporary file in the results folder"
+               : "the run kept no timeline; measure again with otf2, html or chrome in "
+                 "OMPSCOPE_OUTPUTS";
+}
+
+uint64_t run_start_unix_ns(const struct run *run)
+{
+    uint64_t first = MIN(run->recording->info.unix_ns, UINT64_C(1) << 62);
+    return first - MIN(first, run->timebase.first_ns);
+}
+
+char *run_thread_name(const struct run *run, size_t index)
+{
+    const struct thread_run *thread = &run->threads[index];
+    return g_strdup_printf("%s %u", thread->replay->is.is_helper ? "helper" : "thread",
+                           thread->number);
 }
 
 void run_free(struct run *run)

@@ -41,14 +41,23 @@ struct run {
 struct canvas {
     const struct timeline *timeline;
     void *self;
-    void *(*begin_thread)(void *self, size_t index);
+    void *(*begin_thread)(void *self, size_t index, const struct replay *replay);
     void (*end_thread)(void *drawn, const struct replay *replay);
 };
 
 // Finds the run's end, and joins its threads.
 struct run *run_open(const struct recording *recording);
-// Completes the threads. `canvas` may be NULL.
-void run_replay(struct run *run, const struct canvas *canvas);
+// Completes the threads. `canvas` may be NULL, and so may `samplers`, which has one for each
+// thread.
+void run_replay(struct run *run, const struct canvas *canvas, struct sampler *const *samplers);
+// Goes through a run's timeline once more.
+void run_redraw(const struct run *run, const struct canvas *canvas);
 void run_free(struct run *run);
 
 bool run_is_timeline_complete(const struct run *run);
+// Of a run without a join.
+const char *run_why_no_timeline(const struct run *run);
+// When the process started.
+uint64_t run_start_unix_ns(const struct run *run);
+// "thread 3", or "helper 9". The caller frees it.
+char *run_thread_name(const struct run *run, size_t index);

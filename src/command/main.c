@@ -9,7 +9,11 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"run", "[OPTION...] [--] PROGRAM...", "measure a program", command_run},
-    {"report", "DIR", "build results from a recording, also after a crash", command_report},
+    {"report", "[OPTION...] DIR", "show results, also after a crash; filter and sort",
+     command_report},
+    {"export", "DIR OUTPUT...", "write a page, a trace or a table afterwards", command_export},
+    {"diff", "[OPTION...] A B", "compare two runs by construct", command_diff},
+    {"scale", "[OPTION...] [--] PROGRAM...", "find what stops scaling with threads", command_scale},
 };
 
 static void print_usage(FILE *stream)

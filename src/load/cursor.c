@@ -1,5 +1,7 @@
 #include "load/cursor.h"
 
+#include "support/progress.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -14,6 +16,7 @@ static bool read_block(struct cursor *cursor, struct block *scratch)
     if (block_read(fd, &end, scratch) == BLOCK_READ && end <= cursor->thread->events_size)
         cursor->block_end = end;
     close(fd);
+    progress_advance((uint64_t)(end - cursor->offset));
     return cursor->block_end > cursor->offset;
 }
 

@@ -51,6 +51,8 @@ HOT struct reply ask(struct replay *r, enum question_type type, uint64_t subject
 // Time never runs backwards, whatever the records say.
 HOT void advance_as(struct replay *r, uint64_t time, unsigned activity)
 {
+    if (HOOKED(r, sampler) && RARELY(time >= r->hooks.sampler->next))
+        r->hooks.sampler->take(r->hooks.sampler, r, time, activity);
     uint64_t elapsed = time > r->is.now ? time - r->is.now : 0;
     r->is.spent[activity] += elapsed;
     r->is.now += elapsed;

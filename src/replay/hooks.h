@@ -149,11 +149,22 @@ struct timeline {
     void (*device_work)(void *self, const struct device_work *work); // in no order
 };
 
+struct replay;
+
+// Looks at a thread now and then, for far less than a timeline costs.
+struct sampler {
+    uint64_t next; // in ticks
+    // The thread is about to spend the time until `time`, which is `next` or later, on `activity`.
+    void (*take)(struct sampler *self, const struct replay *replay, uint64_t time,
+                 unsigned activity);
+};
+
 // Any may be NULL.
 struct hooks {
     struct question_queue *questions;
     struct reply_source *replies;
     const struct timeline *timeline;
     void *drawn;
+    struct sampler *sampler;
     bool hide_tasks; // draw them as plain regions
 };

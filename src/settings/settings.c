@@ -16,6 +16,8 @@ enum {
     LONGEST_QUOTED = 60,
 };
 
+const char *const output_names[] = {"summary", "profile", "otf2", "html", "chrome", "csv", NULL};
+
 const char *const group_names[GROUP_COUNT + 1] = {
     "thread", "parallel", "task",        "control",  "device", "target",    "work",
     "masked", "sync",     "wait",        "flush",    "cancel", "reduction", "error",
@@ -85,10 +87,9 @@ static bool parse_folder(struct settings *settings, const char *text, struct com
 
 static bool parse_outputs(struct settings *settings, const char *text, struct complaint *complaint)
 {
-    static const char *const names[] = {"summary", "profile", "otf2", NULL}; // as enum output
     unsigned outputs = 0;
     for (struct item item; next_item(&text, &item);) {
-        int index = choose(item, names, complaint);
+        int index = choose(item, output_names, complaint);
         if (index < 0)
             return false;
         outputs |= 1U << index;
@@ -181,8 +182,8 @@ static bool parse_signals(struct settings *settings, const char *text, struct co
 const struct setting setting_table[] = {
     {PREFIX "DIR", "dir", "DIR", "Results folder (default: a new ompscope-PROGRAM-DATE-TIME)",
      parse_folder},
-    {PREFIX "OUTPUTS", "outputs", "LIST", "Any of summary, profile, otf2 (default: all three)",
-     parse_outputs},
+    {PREFIX "OUTPUTS", "outputs", "LIST",
+     "Any of summary, profile, otf2, html (the default four), chrome, csv", parse_outputs},
     {PREFIX "EVENTS", "events", "LIST", "mandatory, standard (default) or all, then +GROUP, -GROUP",
      parse_events},
     {PREFIX "RECORDING_LIMIT", "recording-limit", "SIZE",
@@ -195,10 +196,11 @@ const struct setting setting_table[] = {
 
 void settings_default(struct settings *settings)
 {
-    *settings = (struct settings){.outputs = OUTPUT_SUMMARY | OUTPUT_PROFILE | OUTPUT_OTF2,
-                                  .level = LEVEL_STANDARD,
-                                  .recording_limit = UINT64_C(2) << 30,
-                                  .signal_handlers = true};
+    *settings =
+        (struct settings){.outputs = OUTPUT_SUMMARY | OUTPUT_PROFILE | OUTPUT_OTF2 | OUTPUT_HTML,
+                          .level = LEVEL_STANDARD,
+                          .recording_limit = UINT64_C(2) << 30,
+                          .signal_handlers = true};
 }
 
 // Job scripts and .env files leave blanks, carriage returns and quotes around values.

@@ -29,6 +29,9 @@ enum group {
 
 extern const char *const group_names[GROUP_COUNT + 1];
 
+// In the order of the bits of enum output, then NULL.
+extern const char *const output_names[];
+
 // From the least to the most that is recorded.
 enum level {
     LEVEL_MANDATORY,

@@ -20,3 +20,9 @@ void remove_tree(const char *path)
 {
     nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
+
+const char *file_error_cause(const GError *error)
+{
+    const char *cause = g_strrstr(error->message, ": ");
+    return cause ? cause + 2 : error->message;
+}

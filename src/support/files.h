@@ -6,3 +6,5 @@
 
 bool file_replace(const char *path, const void *bytes, size_t size, GError **error);
 void remove_tree(const char *path);
+// Of an error from one of GLib's file functions, without the name of the file.
+const char *file_error_cause(const GError *error);

@@ -2,8 +2,7 @@
 
 #include <glib.h>
 #include <inttypes.h>
-#include <stdbool.h>
-#include <stdio.h>
+#include <unistd.h>
 
 struct figure format_count(uint64_t count)
 {
@@ -65,6 +64,13 @@ int text_width(const char *text)
         width += g_unichar_iszerowidth(next) ? 0 : g_unichar_iswide(next) ? 2 : 1;
     }
     return width;
+}
+
+bool wants_colour(FILE *stream)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    return isatty(fileno(stream)) && !(no_colour && *no_colour) &&
+           g_strcmp0(getenv("TERM"), "dumb") != 0;
 }
 
 void print_error(const char *format, ...)

@@ -1,7 +1,9 @@
 // Text for people: figures with their units, and names that can't act on a terminal.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 struct figure {
     char text[32];
@@ -15,6 +17,8 @@ struct figure format_percent(double share); // 61 %
 char *text_for_terminal(const char *text);
 // In terminal columns.
 int text_width(const char *text);
+
+bool wants_colour(FILE *stream);
 
 // "ompscope: " and one line on stderr.
 __attribute__((format(printf, 1, 2))) void print_error(const char *format, ...);

@@ -92,8 +92,7 @@ struct trace *trace_begin(const struct run *run)
     struct trace *trace = g_new0(struct trace, 1);
     trace->run = run;
     trace->locations = g_new0(struct location, location_count(run));
-    uint64_t first = MIN(run->recording->info.unix_ns, UINT64_C(1) << 62);
-    trace->start = first - MIN(first, run->timebase.first_ns);
+    trace->start = run_start_unix_ns(run);
     trace->end = trace->start + moment_ns(&run->timebase, run->timeline_end);
     trace->canvas = events_canvas(trace);
     // Reports take turns, so whatever is there is a killed one's.

@@ -87,10 +87,7 @@ static char *region_name(const struct definer *definer, enum kind kind, const st
 {
     if (kind == KIND_NONE)
         return g_path_get_basename(definer->profile->recording->info.program);
-    if (kind == KIND_TOOL)
-        return g_strdup(kinds[kind].region);
-    g_autofree char *label = place_label(place);
-    return g_strdup_printf("%s @%s", kinds[kind].region, label);
+    return region_label(kind, place);
 }
 
 static OTF2_RegionRef define_region(struct definer *definer, enum kind kind, unsigned site)

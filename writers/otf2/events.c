@@ -144,7 +144,7 @@ static void release(void *self, uint64_t time, uint32_t lock, uint32_t order)
     WRITE(ThreadReleaseLock, (struct pen *)self, NULL, time, OTF2_PARADIGM_OPENMP, lock - 1, order);
 }
 
-static void *begin_thread(void *self, size_t index)
+static void *begin_thread(void *self, size_t index, const struct replay *replay)
 {
     const struct trace *trace = self;
     const struct run *run = trace->run;
@@ -155,7 +155,7 @@ static void *begin_thread(void *self, size_t index)
                       .start = trace->start,
                       .end = trace->end,
                       .thread = (uint32_t)index,
-                      .number = run->recording->threads[index].number,
+                      .number = replay->thread,
                       .draws_teams = !run->join->teams_conflict};
     if (run->join->threads[index].is_main)
         OTF2_EvtWriter_Enter(pen.writer, NULL, trace->start, PROGRAM_REGION);

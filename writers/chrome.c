@@ -1,0 +1,302 @@
+#include "chrome.h"
+
+#include "json_values.h"
+#include "output_files.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+enum {
+    BUFFER_BYTES = 256 * 1024,
+};
+
+struct chrome {
+    char *path, *unfinished;
+    FILE *file;
+    _Atomic int error;
+    uint64_t origin_unix_ns;
+    uint64_t rows; // of earlier processes: Perfetto takes a thread id to be unique among all
+    // The process that is being written:
+    const struct profile *profile;
+    unsigned process; // from 1
+    uint64_t delay_ns;
+};
+
+struct open_slice {
+    uint64_t shown_task; // the timeline's current task while this slice is the innermost
+    bool is_task;        // and opened by a switch
+};
+
+// Writes one row of the timeline.
+struct pen {
+    struct chrome *chrome;
+    const struct replay *replay;
+    GString *text;
+    char *prefix;      // of each event
+    GHashTable *names; // by row key: an event's fields that name it
+    GArray *open;      // of struct open_slice; the first stands for the thread
+    uint64_t started_task;
+    bool task_has_left; // so the next switch only returns to what was beneath
+};
+
+// The caller frees it.
+static char *quoted(const char *bytes)
+{
+    json_t *value = text(bytes);
+    char *dump = json_dumps(value, JSON_ENCODE_ANY);
+    json_decref(value);
+    return dump;
+}
+
+// One call, so that threads' events don't mingle.
+static void write_text(struct chrome *chrome, const char *events)
+{
+    if (!chrome->error && fputs(events, chrome->file) == EOF)
+        chrome->error = errno;
+}
+
+// Microseconds, with three decimals. printf would take most of an export's time.
+static void add_time(GString *text, uint64_t ns)
+{
+    char digits[32], *end = digits + sizeof digits, *at = end;
+    for (int place = 0; ns || place < 4; place++, ns /= 10) {
+        if (place == 3)
+            *--at = '.';
+        *--at = (char)('0' + ns % 10);
+    }
+    g_string_append_len(text, at, end - at);
+}
+
+static void add_event_ns(struct pen *pen, uint64_t ns, const char *fields)
+{
+    g_string_append(pen->text, pen->prefix);
+    add_time(pen->text, pen->chrome->delay_ns + ns);
+    g_string_append(pen->text, fields);
+    if (pen->text->len >= BUFFER_BYTES) {
+        write_text(pen->chrome, pen->text->str);
+        g_string_truncate(pen->text, 0);
+    }
+}
+
+static void add_event(struct pen *pen, uint64_t ticks, const char *fields)
+{
+    add_event_ns(pen, moment_ns(&pen->chrome->profile->run->timebase, ticks), fields);
+}
+
+// An arrow is bound to the slice that is open at each end.
+static void add_arrow_end(struct pen *pen, uint64_t ns, bool is_head, const char *name, uint64_t id)
+{
+    char fields[160];
+    snprintf(fields, sizeof fields,
+             ",\"ph\":%s,\"cat\":\"%s\",\"name\":\"%s\",\"id\":\"%s-%x-%" PRIx64 "\"}",
+             is_head ? "\"f\",\"bp\":\"e\"" : "\"s\"", name, name, name, pen->chrome->process, id);
+    add_event_ns(pen, ns, fields);
+}
+
+static const char *begin_fields(struct pen *pen, uint64_t key)
+{
+    char *fields = g_hash_table_lookup(pen->names, GSIZE_TO_POINTER(key));
+    if (fields)
+        return fields;
+    const struct kind_info *kind = &kinds[row_kind(key)];
+    g_autofree char *region =
+        region_label(row_kind(key), lines_at(pen->chrome->profile->lines, row_site(key)));
+    g_autofree char *name = quoted(region);
+    fields = g_strdup_printf(",\"ph\":\"B\",\"cat\":\"%s\",\"name\":%s}",
+                             kind->construct ? kind->construct : "tool", name);
+    g_hash_table_insert(pen->names, GSIZE_TO_POINTER(key), fields);
+    return fields;
+}
+
+static struct open_slice *innermost(const struct pen *pen)
+{
+    return &g_array_index(pen->open, struct open_slice, pen->open->len - 1);
+}
+
+static void open_slice(struct pen *pen, uint64_t time, uint64_t key, struct open_slice slice)
+{
+    add_event(pen, time, begin_fields(pen, key));
+    g_array_append_val(pen->open, slice);
+}
+
+static void close_slice(struct pen *pen, uint64_t time, const char *fields)
+{
+    if (pen->open->len == 1)
+        return;
+    pen->task_has_left = innermost(pen)->is_task;
+    g_array_set_size(pen->open, pen->open->len - 1);
+    add_event(pen, time, fields);
+}
+
+static void enter(void *self, uint64_t time, uint32_t row)
+{
+    struct pen *pen = self;
+    uint64_t key = replay_row(pen->replay, row)->key;
+    bool is_member = row_kind(key) == KIND_MEMBER || row_kind(key) == KIND_LEAGUE_MEMBER;
+    // A task that is not on the replay's stack yet is entered for the first time.
+    if (pen->started_task && pen->started_task != pen->replay->frames[pen->replay->is.task].id)
+        add_arrow_end(pen, moment_ns(&pen->chrome->profile->run->timebase, time), true, "task",
+                      pen->started_task);
+    else
+        open_slice(pen, time, key,
+                   (struct open_slice){.shown_task = is_member ? 0 : innermost(pen)->shown_task});
+    pen->started_task = 0;
+}
+
+static void leave(void *self, uint64_t time, uint32_t row)
+{
+    (void)row;
+    close_slice(self, time, ",\"ph\":\"E\"}");
+}
+
+static void leave_unfinished(void *self, uint64_t time, uint32_t row)
+{
+    (void)row;
+    close_slice(self, time, ",\"ph\":\"E\",\"args\":{\"unfinished\":true}}");
+}
+
+static void create_task(void *self, uint64_t time, uint32_t team, uint64_t task)
+{
+    (void)team;
+    struct pen *pen = self;
+    add_arrow_end(pen, moment_ns(&pen->chrome->profile->run->timebase, time), false, "task", task);
+}
+
+// Slices must nest on their thread, so each part of a suspended task is one of its own.
+static void switch_task(void *self, uint64_t time, uint32_t team, uint64_t task)
+{
+    (void)team;
+    struct pen *pen = self;
+    const struct open_slice *top = innermost(pen);
+    pen->started_task = 0;
+    if (!pen->task_has_left && top->is_task && task == top[-1].shown_task) {
+        leave(pen, time, 0);
+    } else if (!pen->task_has_left) {
+        open_slice(pen, time, row_key(KIND_TASK, id_site(task)), (struct open_slice){task, true});
+        pen->started_task = task;
+    }
+    pen->task_has_left = false;
+}
+
+static void skip_time(void *self, uint64_t time)
+{
+    (void)self, (void)time;
+}
+
+static void skip_number(void *self, uint64_t time, uint32_t number)
+{
+    (void)self, (void)time, (void)number;
+}
+
+static void skip_task(void *self, uint64_t time, uint32_t team, uint64_t task)
+{
+    (void)self, (void)time, (void)team, (void)task;
+}
+
+static void skip_lock(void *self, uint64_t time, uint32_t lock, uint32_t order)
+{
+    (void)self, (void)time, (void)lock, (void)order;
+}
+
+// Perfetto gives id 0 a meaning of its own, so `row` counts from 1.
+static struct pen *pen_new(struct chrome *chrome, uint64_t row, const char *name)
+{
+    struct pen pen = {.chrome = chrome,
+                      .text = g_string_new(""),
+                      .prefix = g_strdup_printf(
+                          ",\n{\"pid\":%u,\"tid\":%" PRIu64 ",\"ts\":", chrome->process, row),
+                      .names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                      .open = g_array_new(false, true, sizeof(struct open_slice))};
+    g_array_set_size(pen.open, 1);
+    g_autofree char *fields =
+        g_strdup_printf(",\"ph\":\"M\",\"name\":\"thread_name\",\"args\":{\"name\":\"%s\"}}", name);
+    add_event_ns(&pen, 0, fields);
+    return g_memdup2(&pen, sizeof pen);
+}
+
+static void pen_finish(struct pen *pen)
+{
+    write_text(pen->chrome, pen->text->str);
+    g_string_free(pen->text, true);
+    g_hash_table_unref(pen->names);
+    g_array_unref(pen->open);
+    g_free(pen->prefix);
+    g_free(pen);
+}
+
+static void *begin_thread(void *self, size_t index, const struct replay *replay)
+{
+    struct chrome *chrome = self;
+    g_autofree char *name = run_thread_name(chrome->profile->run, index);
+    struct pen *pen = pen_new(chrome, chrome->rows + index + 1, name);
+    pen->replay = replay;
+    return pen;
+}
+
+static void end_thread(void *drawn, const struct replay *replay)
+{
+    (void)replay;
+    pen_finish(drawn);
+}
+
+struct chrome *chrome_begin(const char *results, uint64_t origin_unix_ns)
+{
+    struct chrome *chrome = g_new0(struct chrome, 1);
+    chrome->origin_unix_ns = origin_unix_ns;
+    chrome->path = g_build_filename(results, output_file(OUTPUT_CHROME), NULL);
+    // Reports take turns, so whatever is there is a killed one's.
+    chrome->unfinished = g_build_filename(results, ".chrome-unfinished", NULL);
+    unlink(chrome->unfinished);
+    chrome->file = fopen(chrome->unfinished, "wxe");
+    chrome->error = chrome->file ? 0 : errno;
+    write_text(chrome, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+    return chrome;
+}
+
+void chrome_add_process(struct chrome *chrome, const struct profile *profile, const char *name)
+{
+    static const struct timeline timeline = {
+        .enter = enter,
+        .leave = leave,
+        .enter_critical_task = enter,
+        .leave_unfinished = leave_unfinished,
+        .fork = skip_number,
+        .join = skip_time,
+        .team_begin = skip_number,
+        .team_end = skip_number,
+        .task_create = create_task,
+        .task_switch = switch_task,
+        .task_complete = skip_task,
+        .acquire = skip_lock,
+        .release = skip_lock,
+    };
+    uint64_t start = run_start_unix_ns(profile->run);
+    chrome->profile = profile;
+    chrome->process++;
+    chrome->delay_ns = start - MIN(start, chrome->origin_unix_ns);
+    g_autofree char *label = quoted(name);
+    g_autofree char *event = g_strdup_printf(
+        "%s\n{\"pid\":%u,\"ph\":\"M\",\"name\":\"process_name\",\"args\":{\"name\":%s}}",
+        chrome->process > 1 ? "," : "", chrome->process, label);
+    write_text(chrome, event);
+    if (!chrome->error)
+        run_redraw(profile->run, &(struct canvas){&timeline, chrome, begin_thread, end_thread});
+    chrome->rows += profile->run->thread_count;
+}
+
+int chrome_finish(struct chrome *chrome)
+{
+    write_text(chrome, "\n]}\n");
+    int error = chrome->error;
+    if (chrome->file && fclose(chrome->file) != 0 && !error)
+        error = errno;
+    if (!error && rename(chrome->unfinished, chrome->path) != 0)
+        error = errno;
+    unlink(chrome->unfinished);
+    g_free(chrome->unfinished);
+    g_free(chrome->path);
+    g_free(chrome);
+    return error;
+}

@@ -1,0 +1,77 @@
+// One sketch from those of a job's processes.
+#include "html/sketch.h"
+#include "html/slices.h"
+#include "html/subjects.h"
+#include "json_values.h"
+#include "profile_rows.h"
+
+struct merged {
+    uint64_t start, span;
+    size_t lanes_each;
+    guint buckets;
+    struct subjects subjects;
+    json_t *lanes;
+};
+
+static uint64_t delay_of(const struct merged *merged, const json_t *sketch)
+{
+    return number_at(sketch, "start_unix_ns") - merged->start;
+}
+
+static struct merged plan(const json_t *sketches)
+{
+    struct merged merged = {.start = UINT64_MAX,
+                            .lanes_each = MOST_LANES / MAX(1, json_array_size(sketches)),
+                            .subjects = subjects_new(),
+                            .lanes = json_array()};
+    size_t index, lanes = 0;
+    const json_t *sketch;
+    json_array_foreach(sketches, index, sketch)
+    {
+        merged.start = MIN(merged.start, number_at(sketch, "start_unix_ns"));
+        lanes += MIN(merged.lanes_each, json_array_size(json_object_get(sketch, "lanes")));
+    }
+    json_array_foreach(sketches, index, sketch)
+    {
+        merged.span = MAX(merged.span, delay_of(&merged, sketch) + number_at(sketch, "span_ns"));
+    }
+    merged.buckets = slices_buckets(lanes);
+    return merged;
+}
+
+static void add_lanes(struct merged *merged, const json_t *sketch)
+{
+    g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(uint32_t));
+    const json_t *name, *lanes = json_object_get(sketch, "lanes");
+    size_t index;
+    json_array_foreach(json_object_get(sketch, "subjects"), index, name)
+    {
+        uint32_t subject = subjects_number(&merged->subjects, string_of(name));
+        g_array_append_val(numbers, subject);
+    }
+    for (size_t i = 0; i < MIN(merged->lanes_each, json_array_size(lanes)); i++) {
+        const json_t *lane = json_array_get(lanes, i);
+        struct slices slices = slices_new((double)merged->span, merged->buckets);
+        slices_unpack(&slices, string_at(lane, "slices"), (double)delay_of(merged, sketch),
+                      numbers);
+        json_array_append_new(
+            merged->lanes, json_pack("{ss ss so}", "process", string_at(sketch, "process"), "name",
+                                     string_at(lane, "name"), "slices", slices_pack(&slices)));
+        slices_free(&slices);
+    }
+}
+
+json_t *sketches_merge(const json_t *sketches)
+{
+    struct merged merged = plan(sketches);
+    json_t *excerpts = json_object(), *sketch;
+    size_t index;
+    json_array_foreach(sketches, index, sketch)
+    {
+        add_lanes(&merged, sketch);
+        json_object_update_missing(excerpts, json_object_get(sketch, "excerpts"));
+    }
+    return json_pack("{so so so so}", "span_ns", number(merged.span), "subjects",
+                     subjects_finish(&merged.subjects), "lanes", merged.lanes, "excerpts",
+                     excerpts);
+}

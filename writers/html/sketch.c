@@ -1,0 +1,171 @@
+#include "html/sketch.h"
+
+#include "html/excerpts.h"
+#include "html/slices.h"
+#include "html/subjects.h"
+#include "json_values.h"
+#include "page.h"
+#include "support/files.h"
+
+#define SKETCH_FILE "sketch.json"
+
+enum {
+    WIDEST_PLACE = 64,
+};
+
+// Its slices' subjects are row keys.
+struct lane {
+    struct sampler sampler;
+    struct timebase timebase;
+    struct slices slices;
+    uint64_t spent[ACTIVITY_COUNT]; // the thread's, at the end of the last slice
+};
+
+struct sketch {
+    const struct run *run;
+    struct sampler **samplers; // as the run's threads; NULL for those without a lane
+    size_t lane_count;
+};
+
+// What happened between two samples is known only by the thread's totals.
+static void add_unseen(struct lane *lane, const struct progress *thread, uint32_t subject)
+{
+    struct slice slice = {.end = (double)moment_ns(&lane->timebase, thread->now),
+                          .subject = subject,
+                          .is_mixed = true};
+    double left = slice.end - slices_end(&lane->slices);
+    // The runtime's total also gets a worker's wake-up, which may be in the slice before.
+    static const enum activity order[] = {ACTIVITY_USEFUL, ACTIVITY_WAIT, ACTIVITY_LOCK,
+                                          ACTIVITY_TOOL, ACTIVITY_RUNTIME};
+    for (size_t i = 0; left > 0 && i < G_N_ELEMENTS(order); i++) {
+        enum activity activity = order[i];
+        uint64_t ticks = thread->spent[activity] - lane->spent[activity];
+        left -= slice.spent[activity] = MIN(left, (double)duration_ns(&lane->timebase, ticks));
+    }
+    slice.spent[ACTIVITY_IDLE] = left;
+    slices_add(&lane->slices, slice);
+}
+
+static void take_sample(struct sampler *sampler, const struct replay *replay, uint64_t time,
+                        unsigned activity)
+{
+    struct lane *lane = (struct lane *)sampler;
+    const struct progress *thread = &replay->is;
+    if (time <= thread->now)
+        return;
+    // The main thread ran the program's serial code before the runtime started.
+    if (lane->slices.list->len == 0)
+        slices_add_pure(&lane->slices, (double)moment_ns(&lane->timebase, thread->now),
+                        thread->is_main ? ACTIVITY_USEFUL : ACTIVITY_IDLE, 0);
+    uint32_t subject = (uint32_t)replay_row(replay, replay->top->row)->key;
+    add_unseen(lane, thread, subject);
+    slices_add_pure(&lane->slices, (double)moment_ns(&lane->timebase, time), activity, subject);
+    memcpy(lane->spent, thread->spent, sizeof lane->spent);
+    lane->spent[activity] += time - thread->now;
+    sampler->next = time + ticks_in(&lane->timebase, (uint32_t)MIN(lane->slices.resolution, 4e9));
+}
+
+struct sketch *sketch_begin(const struct run *run)
+{
+    struct sketch sketch = {.run = run,
+                            .samplers = g_new0(struct sampler *, run->thread_count),
+                            .lane_count = run->join ? MIN(run->thread_count, MOST_LANES) : 0};
+    double span = (double)moment_ns(&run->timebase, run->timeline_end);
+    for (size_t i = 0; i < sketch.lane_count; i++) {
+        struct lane lane = {.sampler.take = take_sample,
+                            .timebase = run->timebase,
+                            .slices = slices_new(span, slices_buckets(sketch.lane_count))};
+        sketch.samplers[i] = g_memdup2(&lane, sizeof lane);
+    }
+    return g_memdup2(&sketch, sizeof sketch);
+}
+
+struct sampler *const *sketch_samplers(const struct sketch *sketch)
+{
+    return sketch->samplers;
+}
+
+// The time since the last sample, and the main thread's serial code after the runtime has ended.
+static void complete_lane(struct lane *lane, const struct run *run, size_t index)
+{
+    const struct thread_run *thread = &run->threads[index];
+    GArray *list = lane->slices.list;
+    if (run->is_summed || !thread->is_whole || !list->len)
+        return;
+    add_unseen(lane, &thread->replay->is, g_array_index(list, struct slice, list->len - 1).subject);
+    if (thread->replay->is.is_main)
+        slices_add_pure(&lane->slices, lane->slices.span, ACTIVITY_USEFUL, 0);
+}
+
+struct namer {
+    const struct profile *profile;
+    struct subjects subjects;
+    GHashTable *by_key; // a subject's number + 1
+};
+
+static uint32_t name_row(struct namer *namer, uint32_t key)
+{
+    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(namer->by_key, GUINT_TO_POINTER(key)));
+    const char *kind = kinds[row_kind(key)].construct;
+    if (kind && !known) {
+        g_autofree char *label = place_label(lines_at(namer->profile->lines, row_site(key)));
+        g_autofree char *place = page_shorten(label, WIDEST_PLACE);
+        g_autofree char *name = g_strjoin(" ", kind, place, NULL);
+        known = subjects_number(&namer->subjects, name) + 1;
+        g_hash_table_insert(namer->by_key, GUINT_TO_POINTER(key), GUINT_TO_POINTER(known));
+    }
+    return known ? known - 1 : 0;
+}
+
+static json_t *describe_lane(struct namer *namer, struct slices *slices, const char *name)
+{
+    for (guint i = 0; i < slices->list->len; i++) {
+        struct slice *slice = &g_array_index(slices->list, struct slice, i);
+        slice->subject = name_row(namer, slice->subject);
+    }
+    return json_pack("{so so}", "name", text(name), "slices", slices_pack(slices));
+}
+
+static json_t *describe_thread(struct namer *namer, struct lane *lane, size_t index)
+{
+    g_autofree char *name = run_thread_name(namer->profile->run, index);
+    complete_lane(lane, namer->profile->run, index);
+    return describe_lane(namer, &lane->slices, name);
+}
+
+json_t *sketch_load(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, SKETCH_FILE, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? json_load_file(path, 0, NULL) : NULL;
+}
+
+// A folder that can't take it loses nothing that this report needs.
+static void store(const json_t *described, const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, SKETCH_FILE, NULL);
+    g_autofree char *dump = json_dumps(described, JSON_COMPACT);
+    file_replace(path, dump, strlen(dump), NULL);
+}
+
+json_t *sketch_finish(struct sketch *sketch, const struct profile *profile)
+{
+    const char *folder = profile->recording->folders.stored;
+    g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
+    struct namer namer = {profile, subjects_new(), by_key};
+    json_t *described = json_object(), *lanes = json_array(), *earlier = sketch_load(folder);
+    for (size_t i = 0; i < sketch->lane_count; i++) {
+        g_autofree struct lane *lane = (struct lane *)sketch->samplers[i];
+        json_array_append_new(lanes, describe_thread(&namer, lane, i));
+        slices_free(&lane->slices);
+    }
+    set(described, "start_unix_ns", number(run_start_unix_ns(sketch->run)));
+    set(described, "span_ns", number(profile_timeline_ns(profile)));
+    set(described, "subjects", subjects_finish(&namer.subjects));
+    set(described, "lanes", lanes);
+    set(described, "excerpts", excerpts_of(profile, json_object_get(earlier, "excerpts")));
+    store(described, folder);
+    json_decref(earlier);
+    g_free(sketch->samplers);
+    g_free(sketch);
+    return described;
+}
