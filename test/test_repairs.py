@@ -204,3 +204,26 @@ def test_a_release_stamped_after_the_next_acquisition(play, outputs):
     results = play(script.finish(), OMPSCOPE_OUTPUTS=outputs)
     audit.check_results(results)
     assert results.row("critical")["wait_ns"] == 2 * MS - 100
+
+
+@pytest.mark.parametrize("events", ["standard", "mandatory"])
+def test_an_untied_tasks_last_part_can_end_without_an_event(play, outputs, events):
+    script = Script()
+    team = Team(script.main, 1, 2, wake_up=0)
+    primary, worker = team
+    task = primary.create(2, ompt.UNTIED)
+    with primary.running(task, ending=ompt.SWITCH):
+        primary.spend(MS)
+
+    def finish_task():
+        worker.spend(2 * MS)
+        worker.emit("task_schedule", worker.task, ompt.SWITCH, task.data)
+        primary.spend(2 * MS)
+        primary.emit("task_schedule", task.data, ompt.COMPLETE, primary.task)
+        primary.spend(MS)
+
+    team.join(inside=finish_task)
+    results = play(script.finish(), OMPSCOPE_OUTPUTS=outputs, OMPSCOPE_EVENTS=events)
+    assert repairs(results) == {"silent_suspensions": 1}
+    assert (results.row("task")["count"], results.row("task")["time_ns"]) == (1, MS)
+    assert "fit together" not in results.process.stderr
