@@ -60,6 +60,42 @@ tool = shared_library(
   install: true,
 )
 
+# For GCC's builds. Kept out of libdir itself, where ldconfig would take the stand-in for libgomp.
+libomp_dirs = []
+if clang.found()
+  libomp_dirs += run_command(
+    'realpath',
+    run_command(clang, '-print-resource-dir', check: true).stdout().strip() / '../..',
+    check: true,
+  ).stdout().strip()
+endif
+in_programs = ['b_sanitize=none', 'b_lto=false', 'optimization=2']
+stand_in = shared_module(
+  'gomp-stand-in',
+  stand_in_sources,
+  name_prefix: '',
+  include_directories: includes,
+  link_args: ['-Wl,-soname,libgomp.so.1', '-Wl,--version-script=' + stand_in_versions],
+  link_depends: stand_in_versions,
+  dependencies: compiler.find_library('omp', dirs: libomp_dirs),
+  gnu_symbol_visibility: 'hidden',
+  override_options: in_programs,
+  install: true,
+  install_dir: get_option('libdir') / 'ompscope',
+  install_rpath: ':'.join(libomp_dirs),
+)
+audit = shared_module(
+  'loader-audit',
+  audit_sources,
+  name_prefix: '',
+  include_directories: includes,
+  c_args: '-DGOMP_STAND_IN="gomp-stand-in.so"',
+  gnu_symbol_visibility: 'hidden',
+  override_options: in_programs,
+  install: true,
+  install_dir: get_option('libdir') / 'ompscope',
+)
+
 report_dependencies = [glib, jansson, otf2, threads, symbols_dependencies]
 report = static_library(
   'report',

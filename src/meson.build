@@ -2,6 +2,7 @@
 shared_sources = files(
   'record/clock.c',
   'record/files.c',
+  'record/launcher.c',
   'record/process.c',
   'record/ring.c',
   'replay/fold.c',
@@ -74,8 +75,10 @@ command_sources = files(
   'command/diff.c',
   'command/export.c',
   'command/export_command.c',
+  'command/installed.c',
   'command/main.c',
   'command/matching.c',
+  'command/messages.c',
   'command/options.c',
   'command/outputs.c',
   'command/report.c',
@@ -83,6 +86,8 @@ command_sources = files(
   'command/run.c',
   'command/saved_profile.c',
   'command/scale.c',
+  'command/unmeasured.c',
 )
 
+subdir('gomp')
 subdir('symbols')

@@ -30,6 +30,16 @@ static void note_unseen_waits(const struct recording *recording)
                                 : "Barriers and locks");
 }
 
+static void note_gcc(const struct recording *recording)
+{
+    for (size_t i = 0; i < recording->module_count; i++)
+        if (g_str_has_prefix(basename(recording->modules[i].path), "libgomp"))
+            recording_note(recording,
+                           "GCC's code ran on libomp. It can't show static loops, masked, flush or "
+                           "where a single ends: their time counts in the construct around them. "
+                           "Sections can look like loops, and all barriers look alike.");
+}
+
 static void note_missing_lines(const struct profile *profile)
 {
     for (guint i = 0; i < profile->constructs.rows->len; i++) {
@@ -106,5 +116,6 @@ void caveats_note(const struct profile *profile)
     note_conflicts(profile->run);
     note_refusals(profile->recording);
     note_unseen_waits(profile->recording);
+    note_gcc(profile->recording);
     note_missing_lines(profile);
 }

@@ -4,6 +4,7 @@
 #include "capture/results_folder.h"
 #include "capture/say.h"
 #include "capture/site_log.h"
+#include "record/launcher.h"
 #include "record/ring.h"
 
 #include <errno.h>
@@ -92,19 +93,6 @@ static void limit_descriptors(void)
              share < MOST_DESCRIPTORS ? (unsigned)share : MOST_DESCRIPTORS);
 }
 
-static void tell_launcher(void)
-{
-    const char *list = getenv(RUN_LIST_VARIABLE);
-    int fd = list ? open(list, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW) : -1;
-    if (fd < 0)
-        return;
-    size_t size = strlen(session.results) + 1;
-    if (!file_size_allowed((uint64_t)lseek(fd, 0, SEEK_END) + size) ||
-        write(fd, session.results, size) < 0)
-        say("cannot tell the launcher about %s: %s", session.results, strerror(errno));
-    close(fd);
-}
-
 bool session_begin(const char *wanted_folder)
 {
     describe_process(&session.info);
@@ -121,7 +109,8 @@ bool session_begin(const char *wanted_folder)
         return false;
     }
     // From here on a kill leaves something to clear away.
-    tell_launcher();
+    if (!launcher_tell(TOLD_RESULTS, session.results))
+        say("cannot tell the launcher about %s: %s", session.results, strerror(errno));
     folders_name_shared(&session.folders, session.info.token);
     if (mkdir(session.folders.shared, 0700) != 0)
         session.folders.shared[0] = '\0';

@@ -1,5 +1,6 @@
 #include "command/child.h"
 
+#include "record/launcher.h"
 #include "support/text.h"
 
 #include <errno.h>
@@ -13,10 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// As a shell has them.
 enum {
-    EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127,
     EXIT_SIGNAL_BASE = 128,
 };
 

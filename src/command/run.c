@@ -1,6 +1,9 @@
 // `ompscope run`: starts a program under the library, and outlives it to save what a kill leaves.
 #include "command/child.h"
 #include "command/commands.h"
+#include "command/installed.h"
+#include "command/messages.h"
+#include "command/unmeasured.h"
 #include "load/abandoned.h"
 #include "settings/settings.h"
 #include "support/text.h"
@@ -65,45 +68,41 @@ static bool parse_arguments(int *argc, char ***argv)
     return is_good;
 }
 
-// Beside the command in a build folder; otherwise wherever the prefix has been moved.
-static char *find_library(void)
-{
-    g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(command ? command : ".");
-    g_autofree char *beside = g_build_filename(folder, "libtool.so", NULL);
-    return g_canonicalize_filename(
-        g_file_test(beside, G_FILE_TEST_EXISTS) ? beside : LIBDIR_FROM_BINDIR "/libtool.so",
-        folder);
-}
-
 static bool offer_library(void)
 {
-    g_autofree char *library = find_library();
-    if (!g_file_test(library, G_FILE_TEST_EXISTS) || strchr(library, ':')) {
-        print_error("cannot use %s: %s", library,
-                    strchr(library, ':') ? "the runtime would split its path at the colon"
-                                         : "it is missing");
+    g_autofree char *library = installed_path("libtool.so");
+    if (!library)
         return false;
-    }
     const char *other = getenv("OMP_TOOL_LIBRARIES");
     if (other && *other && !g_str_has_suffix(other, "libtool.so"))
         print_error("the runtime starts only one tool, so ompscope runs in place of %s.", other);
     return g_setenv("OMP_TOOL_LIBRARIES", library, true);
 }
 
-static void report_abandoned(const char *list, const struct child_end *end)
+static bool offer_stand_in(void)
 {
-    g_autofree char *folders = NULL;
-    size_t size = 0;
-    g_file_get_contents(list, &folders, &size, NULL);
-    for (const char *folder = folders; size && folder < folders + size;
-         folder += strlen(folder) + 1) {
-        recording_store_ending(folder, (uint32_t)end->pid, end->status);
-        report_if_abandoned(folder, stderr);
+    g_autofree char *audit = installed_path("loader-audit.so");
+    const char *others = getenv("LD_AUDIT");
+    if (!audit || (others && strstr(others, audit)))
+        return audit;
+    g_autofree char *list = g_strjoin(":", audit, others, NULL);
+    return g_setenv("LD_AUDIT", list, true);
+}
+
+static void report_abandoned(const char *program, const GPtrArray *told,
+                             const struct child_end *end)
+{
+    bool has_results = false;
+    for (guint i = 0; i < told->len; i++) {
+        const char *message = told->pdata[i];
+        if (message[0] != TOLD_RESULTS)
+            continue;
+        has_results = true;
+        recording_store_ending(message + 1, (uint32_t)end->pid, end->status);
+        report_if_abandoned(message + 1, stderr);
     }
-    if (size == 0)
-        print_error("nothing was measured: no OpenMP runtime loaded the tool. It needs one with "
-                    "OMPT, such as LLVM's libomp; GCC's libgomp has none.");
+    if (!has_results)
+        unmeasured_explain(program, told);
 }
 
 int command_run(int argc, char **argv)
@@ -115,21 +114,12 @@ int command_run(int argc, char **argv)
         print_error("run needs a program; see `ompscope run --help`");
         return EXIT_USAGE;
     }
-    g_autofree char *list = NULL;
-    g_autoptr(GError) error = NULL;
-    int fd = offer_library() ? g_file_open_tmp("ompscope-run-XXXXXX", &list, &error) : -1;
-    if (fd < 0) {
-        if (error)
-            print_error("%s", error->message);
+    struct messages messages;
+    if (!offer_library() || !offer_stand_in() || !messages_open(&messages))
         return EXIT_FAILURE;
-    }
-    close(fd);
-    g_autofree char *absolute_list = g_canonicalize_filename(list, NULL);
-    g_setenv(RUN_LIST_VARIABLE, absolute_list, true);
-
     struct child_end end = child_run(program);
+    g_autoptr(GPtrArray) told = messages_close(&messages);
     if (end.pid > 0)
-        report_abandoned(list, &end);
-    unlink(list);
+        report_abandoned(program[0], told, &end);
     return child_imitate(&end);
 }

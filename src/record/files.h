@@ -15,8 +15,6 @@
 #define PROCESS_FOLDER RECORDING_FOLDER "/process-0"
 // The results of a forked child lie in its parent's, under this prefix.
 #define CHILD_PREFIX "child-"
-// Names a file to which each process appends its results folder and a NUL, for the launcher.
-#define RUN_LIST_VARIABLE "OMPSCOPE_RUN_LIST"
 
 enum recording_file {
     FILE_PROCESS,

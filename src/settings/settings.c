@@ -240,7 +240,7 @@ bool settings_read_environment(struct settings *settings,
     for (char **entry = environ; entry && *entry; entry++) {
         const char *value = strchr(*entry, '=');
         if (strncmp(*entry, PREFIX, strlen(PREFIX)) != 0 || !value ||
-            !value[1 + strspn(value + 1, SEPARATORS)] || is_variable(*entry, RUN_LIST_VARIABLE))
+            !value[1 + strspn(value + 1, SEPARATORS)])
             continue;
         const struct setting *setting = setting_table;
         while (setting->variable && !is_variable(*entry, setting->variable))

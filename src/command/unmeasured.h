@@ -1,0 +1,7 @@
+// Says why a program ran and nothing was measured.
+#pragma once
+
+#include <glib.h>
+
+// `told` is from messages_close().
+void unmeasured_explain(const char *program, const GPtrArray *told);

@@ -1,0 +1,12 @@
+stand_in_sources = files('lent.c', 'stand_in.c')
+stand_in_versions = meson.current_source_dir() / 'stand_in.map'
+
+audit_sources = files(
+  '../capture/say.c',
+  '../record/files.c',
+  '../record/launcher.c',
+  'audit.c',
+  'lent.c',
+  'needs.c',
+  'static_tls.c',
+)

@@ -1,0 +1,132 @@
+#include "gomp/needs.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+// Absent from libomp, or there and wrong: its GOMP_target and GOMP_teams do nothing, and its
+// GOMP_task ignores `detach`. The first that matches is named.
+static const struct need lacking[] = {
+    {"GOMP_target", "`omp target`"},
+    {"GOMP_target_ext", "`omp target`"},
+    {"GOMP_target_data*", "`omp target data`"},
+    {"GOMP_target_update*", "`omp target update`"},
+    {"GOMP_target_enter_exit_data", "`omp target enter data` or `exit data`"},
+    {"GOMP_teams", "`omp target teams`"},
+    {"GOMP_teams4", "`omp target teams`"},
+    {"GOMP_offload_*", "code for a device"},
+    {"omp_target_*", "the device memory routines"},
+    {"GOMP_error", "`omp error`"},
+    {"GOMP_warning", "`omp error`"},
+    {"GOMP_scope_start", "`omp scope` with a task reduction"},
+    {"GOMP_taskwait_depend_nowait", "`omp taskwait nowait`"},
+    {"omp_fulfill_event*", "`omp task detach`"},
+    {"omp_*_8_", "an OpenMP routine with 8-byte integers, as from -fdefault-integer-8"},
+    {"GOACC_*", "OpenACC"},
+    {"acc_*", "OpenACC"},
+};
+
+// These start a construct with task reductions, or with scratch memory, at which libomp aborts.
+static const char *const general_starts[] = {"GOMP_loop_start",
+                                             "GOMP_loop_ull_start",
+                                             "GOMP_loop_ordered_start",
+                                             "GOMP_loop_ull_ordered_start",
+                                             "GOMP_loop_doacross_start",
+                                             "GOMP_loop_ull_doacross_start",
+                                             "GOMP_sections2_start"};
+
+bool is_libgomp(const char *path)
+{
+    return fnmatch("libgomp[.-]*so*", basename(path), 0) == 0;
+}
+
+// The symbols that an object takes from libgomp.
+struct imports {
+    const struct link_map *object;
+    const char *strings;
+    const ElfW(Sym) * symbols;
+    const ElfW(Versym) * versions;
+    const ElfW(Verneed) * libraries;
+};
+
+static ElfW(Addr) dynamic_value(const struct link_map *object, ElfW(Sxword) tag)
+{
+    for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_ptr;
+    return 0;
+}
+
+// The loader adds the load bias to some of the entries, in place.
+static const void *dynamic_table(const struct link_map *object, ElfW(Sxword) tag)
+{
+    ElfW(Addr) address = dynamic_value(object, tag);
+    return (const void *)(address && address < object->l_addr ? object->l_addr + address : address);
+}
+
+static const void *after(const void *entry, size_t distance)
+{
+    return distance ? (const char *)entry + distance : NULL;
+}
+
+static const ElfW(Verneed) * next_libgomp(const struct imports *imports, const ElfW(Verneed) * from)
+{
+    while (from && !is_libgomp(imports->strings + from->vn_file))
+        from = after(from, from->vn_next);
+    return from;
+}
+
+// NULL unless the symbol comes from libgomp.
+static const char *version_of(const struct imports *imports, size_t symbol)
+{
+    for (const ElfW(Verneed) *library = imports->libraries; library;
+         library = next_libgomp(imports, after(library, library->vn_next)))
+        for (const ElfW(Vernaux) *version = after(library, library->vn_aux); version;
+             version = after(version, version->vna_next))
+            if (version->vna_other == imports->versions[symbol])
+                return imports->strings + version->vna_name;
+    return NULL;
+}
+
+// The first whose name matches one pattern, and whose version the other. The dynamic section
+// doesn't say how many symbols there are, but each one in use has a relocation.
+static const char *find_import(const struct imports *imports, const char *name, const char *version)
+{
+    static const ElfW(Sxword) tables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
+    for (size_t table = 0; table < sizeof tables / sizeof *tables; table++) {
+        const ElfW(Rela) *relocations = dynamic_table(imports->object, tables[table][0]);
+        size_t count = dynamic_value(imports->object, tables[table][1]) / sizeof *relocations;
+        for (size_t i = 0; relocations && i < count; i++) {
+            size_t symbol = ELF64_R_SYM(relocations[i].r_info);
+            const char *found = imports->strings + imports->symbols[symbol].st_name;
+            const char *its_version = symbol ? version_of(imports, symbol) : NULL;
+            if (its_version && fnmatch(name, found, 0) == 0 &&
+                fnmatch(version, its_version, FNM_EXTMATCH) == 0)
+                return found;
+        }
+    }
+    return NULL;
+}
+
+struct need unmet_need(const struct link_map *object)
+{
+    struct imports imports = {.object = object,
+                              .strings = dynamic_table(object, DT_STRTAB),
+                              .symbols = dynamic_table(object, DT_SYMTAB),
+                              .versions = dynamic_table(object, DT_VERSYM)};
+    imports.libraries = next_libgomp(&imports, dynamic_table(object, DT_VERNEED));
+    if (!imports.libraries)
+        return (struct need){0};
+    for (size_t i = 0; i < sizeof lacking / sizeof *lacking; i++) {
+        const char *symbol = find_import(&imports, lacking[i].symbol, "*");
+        if (symbol)
+            return (struct need){symbol, lacking[i].construct};
+    }
+    bool reduces = find_import(&imports, "GOMP_workshare_task_reduction_unregister", "*");
+    for (size_t i = 0; !reduces && i < sizeof general_starts / sizeof *general_starts; i++)
+        if (find_import(&imports, general_starts[i], "*"))
+            return (struct need){general_starts[i], "`omp scan` or `lastprivate(conditional:)`"};
+    // The versions of stand_in.map.
+    return (struct need){
+        find_import(&imports, "*", "!(?(G)OMP_@([1-5].0|4.5|5.0.1)|OMP_@(3.1|5.0.2|5.1))"),
+        "a routine of a newer libgomp"};
+}

@@ -1,0 +1,134 @@
+// Each scenario prints what must be the same on libgomp and on libomp.
+#include <omp.h>
+#include <sched.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void constructs(void)
+{
+    long sum = 0;
+    int tasks = 0;
+    for (int round = 0; round < 5; round++) {
+#pragma omp parallel // @region
+        {
+#pragma omp for schedule(dynamic) reduction(+ : sum)
+            for (int i = 0; i < 100; i++)
+                sum += i;
+#pragma omp task // @task
+#pragma omp critical
+            tasks++;
+        }
+    }
+    printf("%ld %d\n", sum, tasks);
+}
+
+static void defaults(void)
+{
+    omp_sched_t kind;
+    int chunk, teams = 0, threads = 0;
+    omp_get_schedule(&kind, &chunk);
+    printf("schedule %d,%d\n", kind & 0xFF, chunk);
+#pragma omp teams reduction(+ : teams, threads)
+    {
+        teams++;
+#pragma omp parallel reduction(+ : threads)
+        threads++;
+    }
+    printf("%d teams, %d threads, %d levels\n", teams, threads, omp_get_max_active_levels());
+}
+
+static void newer_routines(void)
+{
+    omp_alloctrait_t aligned = {omp_atk_alignment, 256};
+    omp_allocator_handle_t allocator = omp_init_allocator(omp_default_mem_space, 1, &aligned);
+    omp_set_default_allocator(allocator);
+    char *blocks[] = {omp_alloc(8, omp_null_allocator), omp_calloc(2, 4, allocator),
+                      omp_aligned_alloc(512, 512, allocator),
+                      omp_aligned_calloc(512, 2, 256, allocator)};
+    blocks[1] = omp_realloc(blocks[1], 4096, allocator, allocator);
+    printf("%d %d\n", blocks[1][7], omp_get_default_allocator() == allocator);
+    for (int i = 0; i < 4; i++) {
+        printf("%d\n", (int)((uintptr_t)blocks[i] % 256));
+        omp_free(blocks[i], allocator);
+    }
+    omp_set_default_allocator(omp_default_mem_alloc);
+    omp_destroy_allocator(allocator);
+    omp_set_num_teams(5);
+    omp_set_teams_thread_limit(1);
+    printf("%d %d %d\n", omp_get_max_teams(), omp_get_teams_thread_limit(), omp_get_device_num());
+    defaults();
+}
+
+static void undeferred_copy(void)
+{
+    volatile int length = 4;
+    int values[length];
+    for (int i = 0; i < length; i++)
+        values[i] = i;
+#pragma omp task if (length < 0) firstprivate(values)
+    printf("%d\n", values[3] += 10);
+    printf("%d\n", values[3]);
+}
+
+static void task_reduction(void)
+{
+    int sum = 0;
+#pragma omp parallel
+#pragma omp for schedule(dynamic) reduction(task, + : sum)
+    for (int i = 0; i < 10; i++) {
+#pragma omp task in_reduction(+ : sum)
+        sum += i;
+    }
+    printf("%d\n", sum);
+}
+
+static void hard_pause(void)
+{
+    constructs();
+    printf("%d\n", omp_pause_resource_all(omp_pause_hard));
+    constructs();
+}
+
+static void deep_stack(void)
+{
+#pragma omp parallel
+    if (omp_get_thread_num() == 1) {
+        volatile char large[200 << 20];
+        for (size_t i = 0; i < sizeof large; i += 1 << 16)
+            large[i] = 1;
+        printf("%d\n", large[0]);
+    }
+}
+
+static void binding(void)
+{
+    int cpus[2];
+#pragma omp parallel num_threads(2)
+    cpus[omp_get_thread_num()] = sched_getcpu();
+    printf("apart: %d\n", cpus[0] != cpus[1]);
+}
+
+static void child(void)
+{
+    constructs();
+    fflush(stdout);
+    // NOLINTNEXTLINE(cert-env33-c)
+    printf("%d\n", system("env | grep -E '^(OMP_S|KMP_T|GLIBC_)'"));
+}
+
+int main(int argc, char **argv)
+{
+#define SCENARIO(name) {#name, name}
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } scenarios[] = {SCENARIO(constructs),      SCENARIO(defaults),       SCENARIO(newer_routines),
+                     SCENARIO(undeferred_copy), SCENARIO(task_reduction), SCENARIO(hard_pause),
+                     SCENARIO(deep_stack),      SCENARIO(binding),        SCENARIO(child)};
+    for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++)
+        if (strcmp(argv[1], scenarios[i].name) == 0)
+            scenarios[i].run();
+    return 0;
+}
