@@ -21,9 +21,20 @@ ALWAYS_INLINE bool is_odd(unsigned site)
     return UNLIKELY(site == SITE_NONE || site >= SITE_UNCLASSIFIED);
 }
 
+// For GCC's code, libomp gives the region's address to the first construct in the tasks that the
+// primary thread runs in the closing barrier. That is as good as no address.
+ALWAYS_INLINE unsigned site_unless_stale(const struct recorder *self, const void **address)
+{
+    unsigned site = sites_find((uintptr_t)*address);
+    if (!UNLIKELY(site == self->context.fork_site) || !self->context.task)
+        return site;
+    *address = NULL;
+    return SITE_NONE;
+}
+
 ALWAYS_INLINE unsigned call_site(const struct recorder *self, const void *address)
 {
-    unsigned site = sites_find((uintptr_t)address);
+    unsigned site = site_unless_stale(self, &address);
     return is_odd(site) ? call_site_behind_runtime(self, address, site) : site;
 }
 

@@ -32,6 +32,7 @@ void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t
     } else if (is_odd(site)) {
         site = call_site_of_odd_fork(self, address, site);
     }
+    self->context.fork_site = site;
     self->context.region_serial = serial_after(self->context.region_serial);
     uint64_t id = id_make(site, self->thread, self->context.region_serial);
     self->context.league = arg & FORK_LEAGUE ? id : 0;

@@ -25,7 +25,7 @@ void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t 
     unsigned properties = (unsigned)flags >> FIRST_PROPERTY_BIT |
                           (flags & ompt_task_target ? TASK_TARGET : 0U) |
                           (has_dependences ? TASK_DEPENDENT : 0U);
-    unsigned site = sites_find((uintptr_t)address);
+    unsigned site = site_unless_stale(self, &address);
     if (is_odd(site))
         site = call_site_of_odd_task(self, address, site, &properties);
     self->context.task_serial = serial_after(self->context.task_serial);

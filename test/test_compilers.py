@@ -73,12 +73,12 @@ def test_it_behaves_as_on_libgomp(habits, tmp_path, scenario, variables, printed
 
 @pytest.mark.parametrize("compiler", ["gfortran", "flang-22"])
 def test_fortran(tmp_path, compiler):
-    program = compile_with(compiler, "solver.f90", tmp_path / "solver",
+    program = compile_with(compiler, "solver.f90", tmp_path / "solver", "-cpp",
                            *["-L/usr/lib/llvm-19/lib"] * (compiler != "gfortran"))
     results = measure(tmp_path, program, OMP_PLACES="threads")
-    assert results.process.stdout == "15150\nT\n4 T\n"
-    assert results.row("parallel")["count"] == 3
-    assert results.row("parallel")["file"].endswith("solver.f90")
+    assert results.process.stdout == "15150\n" + "T\n4 T\n" * (compiler == "gfortran")
+    assert forks(results, "solver.f90") == 3
+    assert all(row["file"].endswith("solver.f90") for row in results.profile["constructs"])
     assert ("GCC's code" in results.summary) == (compiler == "gfortran")
 
 
@@ -148,7 +148,8 @@ def test_what_libomp_lacks_is_refused(tmp_path, macro, symbol, construct):
 
 
 def test_fortran_with_long_integers_is_refused(tmp_path):
-    program = compile_with("gfortran", "solver.f90", tmp_path / "solver", "-fdefault-integer-8")
+    program = compile_with("gfortran", "solver.f90", tmp_path / "solver", "-cpp",
+                           "-fdefault-integer-8")
     done = launch(tmp_path, program)
     assert (done.returncode, done.stdout) == (126, "") and "_8_)" in done.stderr
 

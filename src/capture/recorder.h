@@ -12,6 +12,7 @@ struct thread_context {
     uint64_t task;   // the explicit task that the records show as running, or 0
     uint64_t league; // from its fork or begin until the next fork
     uint32_t region_serial, task_serial;
+    uint32_t fork_site; // of its last fork
     uint32_t locks_held;
     uint32_t open_taskloops;
     struct {

@@ -26,13 +26,11 @@ static const struct need lacking[] = {
 };
 
 // These start a construct with task reductions, or with scratch memory, at which libomp aborts.
-static const char *const general_starts[] = {"GOMP_loop_start",
-                                             "GOMP_loop_ull_start",
-                                             "GOMP_loop_ordered_start",
-                                             "GOMP_loop_ull_ordered_start",
-                                             "GOMP_loop_doacross_start",
-                                             "GOMP_loop_ull_doacross_start",
-                                             "GOMP_sections2_start"};
+static const char *const general_starts[] = {
+    "GOMP_loop_start",          "GOMP_loop_ull_start",
+    "GOMP_loop_ordered_start",  "GOMP_loop_ull_ordered_start",
+    "GOMP_loop_doacross_start", "GOMP_loop_ull_doacross_start",
+    "GOMP_sections2_start"};
 
 bool is_libgomp(const char *path)
 {

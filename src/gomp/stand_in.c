@@ -144,7 +144,8 @@ __attribute__((constructor)) static void keep_defaults(void)
     lend_variable("KMP_TEAMS_THREAD_LIMIT", "32768"); // not one thread for each CPU at most
     struct rlimit stack;
     if (!getenv("GOMP_STACKSIZE") && !getenv("KMP_STACKSIZE") &&
-        getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur != RLIM_INFINITY && stack.rlim_cur > LARGEST_DEFAULT_STACK) {
+        getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur != RLIM_INFINITY &&
+        stack.rlim_cur > LARGEST_DEFAULT_STACK) {
         char size[32];
         snprintf(size, sizeof size, "%juB", (uintmax_t)stack.rlim_cur);
         lend_variable("OMP_STACKSIZE", size);

@@ -165,8 +165,15 @@ static struct position start_of_function(struct image *image, uint64_t address)
     if (scope && scope->declared.file)
         return scope->declared;
     struct function function;
-    if (binary_function_at(image->binary, address, &function))
-        return first_position(image, function.start);
+    if (!binary_function_at(image->binary, address, &function))
+        return (struct position){0};
+    // flang's outlined functions start with line 0.
+    struct position rows[STATEMENTS_AHEAD];
+    size_t count = debug_info_statements(image->debug_info, function.start, function.end, rows,
+                                         STATEMENTS_AHEAD);
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].line)
+            return rows[i];
     return (struct position){0};
 }
 
@@ -191,7 +198,8 @@ static struct position position_in_ident(struct image *image, uint64_t ident, ui
     const char *file = debug_info_position(image->debug_info, address).file;
     g_autofree char *name = g_path_get_basename(fields[1]);
     g_autofree char *table_name = file ? g_path_get_basename(file) : NULL;
-    if (file && !g_str_equal(name, table_name))
+    bool is_unnamed = g_str_equal(name, "FIRModule"); // flang's, for any file
+    if (file && !is_unnamed && !g_str_equal(name, table_name))
         file = debug_info_full_path(image->debug_info, address, fields[1]);
     return (struct position){file, file ? (unsigned)strtoul(fields[3], NULL, 10) : 0};
 }

@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,7 +37,8 @@ static void find_command(void)
         return;
     *strrchr(folder, '/') = '\0';
     snprintf(command, sizeof command, "%.*s/ompscope", FOLDER_MAX, folder);
-    if (access(command, X_OK) != 0)
+    struct stat beside;
+    if (stat(command, &beside) != 0 || !S_ISREG(beside.st_mode))
         snprintf(command, sizeof command, "%.*s/" BINDIR_FROM_LIBDIR "/ompscope", RESULTS_MAX,
                  folder);
 }

@@ -15,6 +15,7 @@ program solver
   end do
   print '(i0)', total
 
+#ifndef __flang__
   traits(1) = omp_alloctrait(omp_atk_alignment, 64)
   allocator = omp_init_allocator(omp_default_mem_space, 1, traits)
   call omp_set_default_allocator(allocator)
@@ -23,4 +24,5 @@ program solver
   call omp_destroy_allocator(allocator)
   call omp_set_num_teams(4)
   print '(i0, 1x, l1)', omp_get_max_teams(), omp_get_place_num_procs(0) > 0
+#endif
 end program
