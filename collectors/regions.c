@@ -58,6 +58,8 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region, ompt_
     struct recorder *self = is_initial ? own_recorder : recorder_get();
     if (!self)
         return;
+    if (endpoint == ompt_scope_end)
+        note_running_task(self, NULL);
     self->context.task = 0;
     if (endpoint == ompt_scope_end) {
         record(self, RECORD_IMPLICIT_END, is_initial, 0, 0);

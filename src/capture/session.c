@@ -38,7 +38,15 @@ static uint64_t read_clock(clockid_t clock)
     return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
-// /proc rounds the start down to 10 ms. A process that has been busy ever since knows better.
+static uint64_t waited_for_cpu_ns(void)
+{
+    char text[96];
+    const char *second_field =
+        file_read_text("/proc/thread-self/schedstat", text, sizeof text) ? strchr(text, ' ') : NULL;
+    return second_field ? strtoull(second_field, NULL, 10) : 0;
+}
+
+// /proc rounds the start down to 10 ms. A process that has hardly slept since knows better.
 static uint64_t process_age_ns(uint64_t start_stamp)
 {
     uint64_t step = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
@@ -46,7 +54,8 @@ static uint64_t process_age_ns(uint64_t start_stamp)
     if (!start_stamp || start_stamp * step > now)
         return busy;
     uint64_t at_most = now - start_stamp * step;
-    return busy <= at_most && busy + step >= at_most ? busy : at_most;
+    uint64_t awake = busy + waited_for_cpu_ns();
+    return awake <= at_most && awake + step >= at_most ? awake : at_most;
 }
 
 static void describe_process(struct process_info *info)
