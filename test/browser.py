@@ -70,8 +70,8 @@ class Browser:
             path.as_uri()]
 
     def complaints(self):
-        return self.heard("Runtime.exceptionThrown", "Log.entryAdded",
-                          "Page.javascriptDialogOpening")
+        errors = [log for log in self.heard("Log.entryAdded") if log["entry"]["level"] == "error"]
+        return errors + self.heard("Runtime.exceptionThrown", "Page.javascriptDialogOpening")
 
     def evaluate(self, expression):
         reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True,

@@ -85,13 +85,14 @@ static void add_event(struct pen *pen, uint64_t ticks, const char *fields)
     add_event_ns(pen, moment_ns(&pen->chrome->profile->run->timebase, ticks), fields);
 }
 
-// An arrow is bound to the slice that is open at each end.
+// An arrow is bound to the slice that is open at each end. Perfetto knows it by its name, its
+// categories and a 64-bit number, so the process is one of the categories.
 static void add_arrow_end(struct pen *pen, uint64_t ns, bool is_head, const char *name, uint64_t id)
 {
     char fields[160];
     snprintf(fields, sizeof fields,
-             ",\"ph\":%s,\"cat\":\"%s\",\"name\":\"%s\",\"id\":\"%s-%x-%" PRIx64 "\"}",
-             is_head ? "\"f\",\"bp\":\"e\"" : "\"s\"", name, name, name, pen->chrome->process, id);
+             ",\"ph\":%s,\"cat\":\"arrow,process%u\",\"name\":\"%s\",\"id\":\"0x%" PRIx64 "\"}",
+             is_head ? "\"f\",\"bp\":\"e\"" : "\"s\"", pen->chrome->process, name, id);
     add_event_ns(pen, ns, fields);
 }
 

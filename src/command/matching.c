@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 enum {
-    LARGEST_TABLE = 1 << 24, // of align()
+    MOST_PAIRS = 1 << 20,
 };
 
-// What stays the same in an edit. Each is tried on the rows that those before it left unmatched.
+// What stays the same in an edit. Each is tried on the rows that had no like by those before it.
 enum likeness {
     SAME_FILE_AND_FUNCTION,
     SAME_FUNCTION, // moved to another file
@@ -24,46 +24,46 @@ static char *key_of(const struct profile_row *row, enum likeness likeness)
                            name_length, row->function);
 }
 
-static bool differ_in(const struct profile_row *one, const struct profile_row *other,
-                      const char *field)
+// Above 0. What a construct does says more than how long it takes, and that more than where it is.
+static double resemblance(const struct profile_row *one, const struct profile_row *other)
 {
-    return number_at(one->whole, field) != number_at(other->whole, field);
-}
-
-// What a construct does says more than how long it takes, and that more than where it is.
-static double unlikeness(const struct profile_row *one, const struct profile_row *other)
-{
+    uint64_t iterations = number_at(one->whole, "iterations");
+    bool iterates_alike = iterations && iterations == number_at(other->whole, "iterations");
     double time_ratio = (double)MIN(one->time_ns, other->time_ns) /
                         (double)MAX(1, MAX(one->time_ns, other->time_ns));
-    return 2.0 * (one->count != other->count) + 2.0 * differ_in(one, other, "iterations") +
-           (1 - time_ratio) + 0.25 * (one->line != other->line);
+    return 0.25 + 2.0 * (one->count == other->count) + 2.0 * iterates_alike + time_ratio +
+           0.25 * (one->line == other->line);
 }
 
-// Each of the `fewer` gets one of the `more`, in order. Returns how many of those are passed over
-// before each, for the least unlikeness in all.
-static guint *align(const GPtrArray *fewer, const GPtrArray *more)
+enum step {
+    STEP_PAIR,
+    STEP_SKIP_BEFORE,
+    STEP_SKIP_AFTER,
+};
+
+// For each pair of positions, the step that leads to the most resemblance in all that follows.
+static uint8_t *find_steps(const GPtrArray *before, const GPtrArray *after)
 {
-    size_t count = fewer->len, width = MIN(more->len - count, LARGEST_TABLE / MAX(1, count)) + 1;
-    g_autofree double *least = g_new0(double, width); // so far, with at most so many passed over
-    g_autofree bool *is_taken = g_new(bool, count *width);
-    for (size_t i = 0; i < count; i++)
-        for (size_t passed = 0; passed < width; passed++) {
-            double cost = least[passed] + unlikeness(fewer->pdata[i], more->pdata[i + passed]);
-            bool takes = is_taken[i * width + passed] = passed == 0 || cost < least[passed - 1];
-            least[passed] = takes ? cost : least[passed - 1];
+    uint8_t *steps = g_new(uint8_t, (size_t)before->len * after->len);
+    g_autofree double *most = g_new0(double, after->len + 1);
+    for (size_t i = before->len; i-- > 0;) {
+        double after_both = 0;
+        for (size_t j = after->len; j-- > 0;) {
+            double paired = after_both + resemblance(before->pdata[i], after->pdata[j]);
+            after_both = most[j];
+            most[j] = MAX(paired, MAX(after_both, most[j + 1]));
+            steps[i * after->len + j] = most[j] == paired       ? STEP_PAIR
+                                        : most[j] == after_both ? STEP_SKIP_BEFORE
+                                                                : STEP_SKIP_AFTER;
         }
-    guint *passed_over = g_new(guint, count);
-    for (size_t i = count, passed = width - 1; i-- > 0;) {
-        while (!is_taken[i * width + passed])
-            passed--;
-        passed_over[i] = (guint)passed;
     }
-    return passed_over;
+    return steps;
 }
 
 struct matcher {
     GArray *matches;
-    GHashTable *matched; // rows
+    GHashTable *matched;  // rows
+    GHashTable *compared; // rows that had something like them in the other run
 };
 
 static void add_match(struct matcher *matcher, const struct profile_row *before,
@@ -74,23 +74,31 @@ static void add_match(struct matcher *matcher, const struct profile_row *before,
     g_hash_table_add(matcher->matched, (void *)after);
 }
 
+// Constructs keep their order. Too many to weigh each pair are simply taken in that.
 static void match_group(struct matcher *matcher, const GPtrArray *before, const GPtrArray *after)
 {
-    bool has_grown = before->len <= after->len;
-    g_autofree guint *passed = has_grown ? align(before, after) : align(after, before);
-    for (guint i = 0; i < MIN(before->len, after->len); i++)
-        add_match(matcher, before->pdata[has_grown ? i : i + passed[i]],
-                  after->pdata[has_grown ? i + passed[i] : i]);
+    for (guint i = 0; i < before->len + after->len; i++)
+        g_hash_table_add(matcher->compared,
+                         i < before->len ? before->pdata[i] : after->pdata[i - before->len]);
+    g_autofree uint8_t *steps =
+        (size_t)before->len * after->len <= MOST_PAIRS ? find_steps(before, after) : NULL;
+    for (size_t i = 0, j = 0; i < before->len && j < after->len;) {
+        enum step step = steps ? steps[i * after->len + j] : STEP_PAIR;
+        if (step == STEP_PAIR)
+            add_match(matcher, before->pdata[i], after->pdata[j]);
+        i += step != STEP_SKIP_AFTER;
+        j += step != STEP_SKIP_BEFORE;
+    }
 }
 
-// By key, an array of the unmatched rows that have it.
+// By key, an array of the rows that have it and are yet to be compared.
 static GHashTable *group(const struct matcher *matcher, const GArray *rows, enum likeness likeness)
 {
     GHashTable *groups =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < rows->len; i++) {
         struct profile_row *row = &g_array_index(rows, struct profile_row, i);
-        if (g_hash_table_contains(matcher->matched, row))
+        if (g_hash_table_contains(matcher->compared, row))
             continue;
         g_autofree char *key = key_of(row, likeness);
         GPtrArray *members = g_hash_table_lookup(groups, key);
@@ -113,7 +121,8 @@ static void add_unmatched(struct matcher *matcher, const GArray *rows, bool are_
 GArray *matches_find(GArray *before, GArray *after)
 {
     g_autoptr(GHashTable) matched = g_hash_table_new(NULL, NULL);
-    struct matcher matcher = {g_array_new(false, false, sizeof(struct match)), matched};
+    g_autoptr(GHashTable) compared = g_hash_table_new(NULL, NULL);
+    struct matcher matcher = {g_array_new(false, false, sizeof(struct match)), matched, compared};
     g_array_sort(before, profile_rows_by_place);
     g_array_sort(after, profile_rows_by_place);
     for (enum likeness likeness = 0; likeness < LIKENESSES; likeness++) {

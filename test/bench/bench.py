@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Callable, Iterable
 
 from advice import measure_advice
+from page import measure_page
 from pairs import HERE, Bench, BenchError, Tool
 from programs import measure_programs
 from storms import STORMS, measure_startup, measure_storms
@@ -23,6 +24,7 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "startup": measure_startup,
     "programs": measure_programs,
     "wide": measure_wide,
+    "page": measure_page,
     "advice": measure_advice,
 }
 

@@ -28,8 +28,10 @@ struct sketch {
 };
 
 // What happened between two samples is known only by the thread's totals.
-static void add_unseen(struct lane *lane, const struct progress *thread, uint32_t subject)
+static void add_unseen(struct lane *lane, const struct progress *thread)
 {
+    const GArray *list = lane->slices.list;
+    uint32_t subject = list->len ? g_array_index(list, struct slice, list->len - 1).subject : 0;
     struct slice slice = {.end = (double)moment_ns(&lane->timebase, thread->now),
                           .subject = subject,
                           .is_mixed = true};
@@ -58,7 +60,7 @@ static void take_sample(struct sampler *sampler, const struct replay *replay, ui
         slices_add_pure(&lane->slices, (double)moment_ns(&lane->timebase, thread->now),
                         thread->is_main ? ACTIVITY_USEFUL : ACTIVITY_IDLE, 0);
     uint32_t subject = (uint32_t)replay_row(replay, replay->top->row)->key;
-    add_unseen(lane, thread, subject);
+    add_unseen(lane, thread);
     slices_add_pure(&lane->slices, (double)moment_ns(&lane->timebase, time), activity, subject);
     memcpy(lane->spent, thread->spent, sizeof lane->spent);
     lane->spent[activity] += time - thread->now;
@@ -89,10 +91,9 @@ struct sampler *const *sketch_samplers(const struct sketch *sketch)
 static void complete_lane(struct lane *lane, const struct run *run, size_t index)
 {
     const struct thread_run *thread = &run->threads[index];
-    GArray *list = lane->slices.list;
-    if (run->is_summed || !thread->is_whole || !list->len)
+    if (run->is_summed || !thread->is_whole)
         return;
-    add_unseen(lane, &thread->replay->is, g_array_index(list, struct slice, list->len - 1).subject);
+    add_unseen(lane, &thread->replay->is);
     if (thread->replay->is.is_main)
         slices_add_pure(&lane->slices, lane->slices.span, ACTIVITY_USEFUL, 0);
 }
