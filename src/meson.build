@@ -1,9 +1,12 @@
 # In both the library and the command.
 shared_sources = files(
+  'capture/results_folder.c',
   'record/clock.c',
   'record/files.c',
+  'record/job.c',
   'record/launcher.c',
   'record/process.c',
+  'record/rank.c',
   'record/ring.c',
   'replay/fold.c',
   'replay/kinds.c',
@@ -14,10 +17,10 @@ shared_sources = files(
 
 tool_sources = files(
   'capture/labels.c',
+  'capture/membership.c',
   'capture/modules.c',
   'capture/private_rings.c',
   'capture/recorder.c',
-  'capture/results_folder.c',
   'capture/say.c',
   'capture/session.c',
   'capture/signal_stack.c',
@@ -61,6 +64,7 @@ report_sources = files(
   'join/teams.c',
   'load/abandoned.c',
   'load/cursor.c',
+  'load/job_folder.c',
   'load/recording.c',
   'load/salvage.c',
   'load/site_file.c',
@@ -76,6 +80,8 @@ command_sources = files(
   'command/export.c',
   'command/export_command.c',
   'command/installed.c',
+  'command/job.c',
+  'command/job_outputs.c',
   'command/main.c',
   'command/matching.c',
   'command/messages.c',

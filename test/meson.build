@@ -5,8 +5,12 @@ if compiler.get_id() == 'clang'
   executable(
     'fuzz-recording-file',
     'fuzz/recording_file.c',
+    '../src/command/export.c',
+    '../src/command/job.c',
+    '../src/command/job_outputs.c',
     '../src/command/outputs.c',
     '../src/command/report.c',
+    '../src/command/saved_profile.c',
     include_directories: includes,
     link_args: '-fsanitize=fuzzer',
     link_with: report,

@@ -139,7 +139,7 @@ def test_a_look_from_another_host_does_not_stop_the_recovery(build, hosts, folde
         assert process.stdout.readline() == "waiting\n"
         harness.check([harness.COMMAND, "report", folder],
                       env=harness.environment(LD_PRELOAD=harm.shim(build), SHIM_OTHER_BOOT=1))
-        assert harm.shared_memory(folder).exists()
+        assert harm.shared_memory(*folder.glob("processes/*")).exists()
         process.send_signal(signal.SIGRTMIN)
         assert process.wait(60) == -signal.SIGRTMIN
     harm.assert_work(harm.results_in(folder))

@@ -2,12 +2,16 @@ writer_sources = files(
   'answers_json.c',
   'chrome.c',
   'csv.c',
+  'job_profile.c',
+  'job_summary.c',
+  'json_merge.c',
   'output_files.c',
   'page.c',
   'profile_json.c',
   'profile_rows.c',
   'scaling.c',
   'summary.c',
+  'summary_parts.c',
   'html/excerpts.c',
   'html/merge.c',
   'html/report.c',
@@ -15,7 +19,10 @@ writer_sources = files(
   'html/slices.c',
   'otf2/archive.c',
   'otf2/definitions.c',
+  'otf2/draft.c',
   'otf2/events.c',
+  'otf2/merge.c',
+  'otf2/renumbering.c',
 )
 
 writer_sources += custom_target(

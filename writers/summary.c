@@ -1,19 +1,10 @@
 #include "summary.h"
 
-#include "analysis/findings.h"
-#include "output_files.h"
+#include "summary_parts.h"
 #include "support/text.h"
 
 enum {
-    MOST_CONSTRUCTS = 12,
-    FEWEST_CONSTRUCTS = 2,
     MOST_WHEREABOUTS = 6,
-    MOST_FINDINGS = 3,
-    WIDEST_PLACE = 32,
-    WIDEST_FINDING_PLACE = 22,
-    WIDEST_MESSAGE = 57,
-    MOST_BARS = 16,
-    SCREEN_LINES = 24,
 };
 
 static char *label_at(const struct profile *profile, unsigned site)
@@ -25,20 +16,10 @@ static void write_headline(struct page *page, const struct profile *profile)
 {
     const struct efficiency *efficiency = &profile->efficiency;
     g_autofree char *program = page_shorten(profile->recording->info.program, 30);
-    page_add(page, STYLE_PLAIN, "ompscope: %s ran %s on %u thread%s, ", program,
-             format_duration(profile->wall_ns).text, efficiency->most_at_once,
-             efficiency->most_at_once == 1 ? "" : "s");
-    page_add(page,
-             efficiency->parallel >= 0.8   ? STYLE_GOOD
-             : efficiency->parallel >= 0.5 ? STYLE_WARNING
-                                           : STYLE_BAD,
-             "parallel efficiency %s", format_percent(efficiency->parallel).text);
-    page_end_line(page);
-    page_add(page, STYLE_PLAIN, "  serial code %s   imbalance %s   runtime and locks %s",
-             format_percent(efficiency->serial_loss).text,
-             format_percent(efficiency->imbalance_loss).text,
-             format_percent(efficiency->scheduling_loss).text);
-    page_end_line(page);
+    g_autofree char *ran =
+        g_strdup_printf("%s ran %s on %u thread%s", program, format_duration(profile->wall_ns).text,
+                        efficiency->most_at_once, efficiency->most_at_once == 1 ? "" : "s");
+    summary_add_headline(page, ran, efficiency);
 }
 
 static char *describe_whereabouts(const struct profile *profile, const struct thread_run *thread)
@@ -148,49 +129,6 @@ static void write_task_graph(struct page *page, const struct profile *profile)
     page_end_line(page);
 }
 
-static void add_finding(struct grid *grid, const struct finding *finding, unsigned rank)
-{
-    g_autofree char *label = finding->place ? place_label(finding->place) : g_strdup("");
-    g_autofree char *place = page_shorten(label, WIDEST_FINDING_PLACE);
-    g_autofree char *first =
-        finding->place ? g_strdup_printf("  %u %s", rank, place) : g_strdup("  ! whole run");
-    g_autofree char *gain = g_strconcat(finding->is_upper_bound ? "up to " : "",
-                                        format_duration(finding->gain_ns).text, NULL);
-    g_auto(GStrv) cause = page_wrap(finding->cause, WIDEST_MESSAGE);
-    g_auto(GStrv) advice = page_wrap(finding->advice, WIDEST_MESSAGE);
-    grid_add_row(grid, first, cause[0], finding->place ? gain : "");
-    for (char **line = cause + 1; *line; line++)
-        grid_add_row(grid, "", *line, "");
-    for (char **line = advice; *line; line++)
-        grid_add_row(grid, "", *line, "");
-}
-
-static void write_findings(struct page *page, const struct profile *profile)
-{
-    const GArray *findings = profile->findings;
-    struct grid *grid = grid_new("llr");
-    unsigned listed = 0, ranked = 0;
-    grid_add_row(grid, "What to fix first", "", "gain");
-    // What concerns the whole run claims no gain, but comes first: it distorts the rest.
-    for (int has_place = 0; has_place <= 1; has_place++)
-        for (guint i = 0; i < findings->len; i++) {
-            const struct finding *finding = &g_array_index(findings, struct finding, i);
-            if ((finding->place != NULL) == has_place && finding_matters(profile, finding) &&
-                (!has_place || ++ranked <= MOST_FINDINGS)) {
-                add_finding(grid, finding, ranked);
-                listed++;
-            }
-        }
-    page_end_line(page);
-    if (listed) {
-        page_add_grid(page, grid);
-        return;
-    }
-    grid_free(grid);
-    page_add(page, STYLE_GOOD, "Nothing found that would gain 2 %% or more.");
-    page_end_line(page);
-}
-
 static uint64_t longest_share(const struct construct *construct)
 {
     uint64_t longest = 0;
@@ -208,7 +146,7 @@ static int longest_first(const void *a, const void *b)
 // For each thread's number, which bar it counts towards, plus 1.
 struct bars {
     uint8_t *of_thread;
-    unsigned count, threads[MOST_BARS];
+    unsigned count, threads[SUMMARY_MOST_BARS];
 };
 
 static struct bars assign_bars(const struct profile *profile)
@@ -217,7 +155,7 @@ static struct bars assign_bars(const struct profile *profile)
     uint32_t counted = profile->efficiency.threads, seen = 0;
     struct bars bars = {.of_thread = g_malloc0(
                             run->thread_count ? run->threads[run->thread_count - 1].number + 1 : 1),
-                        .count = MIN(counted, MOST_BARS)};
+                        .count = MIN(counted, SUMMARY_MOST_BARS)};
     for (size_t i = 0; i < run->thread_count; i++)
         if (thread_time_of(run, i).is_counted) {
             unsigned bar = seen++ * bars.count / counted;
@@ -229,23 +167,15 @@ static struct bars assign_bars(const struct profile *profile)
 
 static char *draw_work(const struct construct *construct, const struct bars *bars)
 {
-    static const char *const heights[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    double work[MOST_BARS] = {0}, most = 0;
+    double work[SUMMARY_MOST_BARS] = {0};
     for (guint i = 0; i < construct->shares->len; i++) {
         const struct thread_share *share =
             &g_array_index(construct->shares, struct thread_share, i);
         unsigned bar = bars->of_thread[share->thread];
-        if (bar-- && share->time_ns > share->wait_ns) {
+        if (bar-- && share->time_ns > share->wait_ns)
             work[bar] += (double)(share->time_ns - share->wait_ns) / bars->threads[bar];
-            most = MAX(most, work[bar]);
-        }
     }
-    GString *drawn = g_string_new("");
-    // What is all waiting has no work worth comparing.
-    for (unsigned bar = 0; most > 0.01 * (double)longest_share(construct) && bar < bars->count;
-         bar++)
-        g_string_append(drawn, heights[(int)(work[bar] / most * 7 + 0.5)]);
-    return g_string_free(drawn, false);
+    return summary_draw_bars(work, bars->count, (double)longest_share(construct));
 }
 
 static void write_constructs(struct page *page, const struct profile *profile, guint most)
@@ -260,7 +190,7 @@ static void write_constructs(struct page *page, const struct profile *profile, g
         const struct construct *construct = ranked->pdata[i];
         g_autofree char *kind = g_strconcat("  ", construct->kind, NULL);
         g_autofree char *label = place_label(construct->place);
-        g_autofree char *place = page_shorten(label, WIDEST_PLACE);
+        g_autofree char *place = page_shorten(label, SUMMARY_WIDEST_PLACE);
         g_autofree char *work = draw_work(construct, &bars);
         double waiting =
             construct->time_ns ? (double)construct->wait_ns / (double)construct->time_ns : 0;
@@ -268,44 +198,24 @@ static void write_constructs(struct page *page, const struct profile *profile, g
                      format_duration(longest_share(construct)).text, format_percent(waiting).text,
                      work);
     }
-    page_end_line(page);
-    page_add_grid(page, grid);
-    if (ranked->len > most) {
-        page_add(page, STYLE_FAINT, "  and %s more", format_count(ranked->len - most).text);
-        page_end_line(page);
-    }
+    summary_add_table(page, grid, ranked->len - MIN(ranked->len, most));
     g_free(bars.of_thread);
-}
-
-static void write_results(struct page *page, const struct recording *recording, unsigned written)
-{
-    g_autofree char *here = g_get_current_dir();
-    const char *folder = recording->results;
-    if (g_str_has_prefix(folder, here) && folder[strlen(here)] == '/')
-        folder += strlen(here) + 1;
-    page_add(page, STYLE_PLAIN, "Results in %s", folder);
-    page_add_outputs(page, written & ~(unsigned)OUTPUT_SUMMARY);
-    page_end_line(page);
 }
 
 char *summary_text(const struct profile *profile, unsigned written, bool in_colour)
 {
-    enum {
-        LINES_AROUND_TABLE = 5,
-    };
     const GPtrArray *notes = profile->recording->problems;
     struct page page = page_new(in_colour);
     write_headline(&page, profile);
     write_task_graph(&page, profile);
     if (!profile->is_complete)
         write_ending(&page, profile);
-    write_findings(&page, profile);
-    int room = SCREEN_LINES - LINES_AROUND_TABLE - page.lines - 2 * (int)notes->len;
+    summary_add_findings(&page, profile->findings, profile->wall_ns);
     if (profile->constructs.rows->len)
-        write_constructs(&page, profile, (guint)CLAMP(room, FEWEST_CONSTRUCTS, MOST_CONSTRUCTS));
+        write_constructs(&page, profile, summary_room(&page, notes->len));
     page_end_line(&page);
     for (guint i = 0; i < notes->len; i++)
         page_add_paragraph(&page, STYLE_WARNING, notes->pdata[i]);
-    write_results(&page, profile->recording, written);
+    summary_add_results(&page, profile->recording->results, written);
     return page_finish(&page);
 }

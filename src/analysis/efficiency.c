@@ -63,9 +63,17 @@ uint32_t most_alive(const GArray *times)
     return most;
 }
 
-static double ratio(double part, double whole)
+double efficiency_ratio(double part, double whole)
 {
     return whole > 0 ? CLAMP(part / whole, 0, 1) : 1;
+}
+
+void efficiency_complete(struct efficiency *result)
+{
+    result->parallel = result->serial * result->load_balance * result->scheduling;
+    result->serial_loss = 1 - result->serial;
+    result->imbalance_loss = result->serial * (1 - result->load_balance);
+    result->scheduling_loss = result->serial * result->load_balance * (1 - result->scheduling);
 }
 
 struct efficiency efficiency_of(const struct run *run)
@@ -90,13 +98,10 @@ struct efficiency efficiency_of(const struct run *run)
     active = MIN(active, available);
     useful = MIN(useful, active);
     double balanced = MAX(useful, active - (double)duration_ns(&run->timebase, run->imbalance));
-    result.serial = ratio(active, available);
-    result.load_balance = ratio(balanced, active);
-    result.scheduling = ratio(useful, balanced);
-    result.parallel = result.serial * result.load_balance * result.scheduling;
-    result.serial_loss = 1 - result.serial;
-    result.imbalance_loss = result.serial * (1 - result.load_balance);
-    result.scheduling_loss = result.serial * result.load_balance * (1 - result.scheduling);
+    result.serial = efficiency_ratio(active, available);
+    result.load_balance = efficiency_ratio(balanced, active);
+    result.scheduling = efficiency_ratio(useful, balanced);
+    efficiency_complete(&result);
     return result;
 }
 
@@ -141,9 +146,9 @@ GHashTable *efficiency_of_regions(const struct run *run, const struct constructs
         const struct region_times *exact = g_hash_table_lookup(joined, region);
         struct region_times times = exact ? *exact : summed_times(region);
         double balanced = times.available - times.imbalance;
-        struct region_efficiency efficiency = {ratio(times.work, times.available),
-                                               ratio(balanced, times.available),
-                                               ratio(times.work, balanced)};
+        struct region_efficiency efficiency = {efficiency_ratio(times.work, times.available),
+                                               efficiency_ratio(balanced, times.available),
+                                               efficiency_ratio(times.work, balanced)};
         g_hash_table_insert(efficiencies, region, g_memdup2(&efficiency, sizeof efficiency));
     }
     return efficiencies;

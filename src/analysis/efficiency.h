@@ -23,6 +23,10 @@ struct efficiency {
 struct thread_time thread_time_of(const struct run *run, size_t index);
 // Of an array of struct thread_time; at least 1.
 uint32_t most_alive(const GArray *times);
+// From 0 to 1; 1 of nothing.
+double efficiency_ratio(double part, double whole);
+// Fills in the product and the losses, from the three factors.
+void efficiency_complete(struct efficiency *result);
 struct efficiency efficiency_of(const struct run *run);
 
 struct region_efficiency {

@@ -211,14 +211,14 @@ static const struct {
     {"fine_grain", BLAME_RUNTIME, BLAME_RUNTIME, true, find_fine_grain},
 };
 
-static bool is_worth_a_look(const struct profile *profile, uint64_t gain_ns)
+static bool is_worth_a_look(uint64_t gain_ns, uint64_t wall_ns)
 {
-    return gain_ns > 0 && (double)gain_ns >= SMALLEST_GAIN * (double)profile->wall_ns;
+    return gain_ns > 0 && (double)gain_ns >= SMALLEST_GAIN * (double)wall_ns;
 }
 
-bool finding_matters(const struct profile *profile, const struct finding *finding)
+bool finding_matters(const struct finding *finding, uint64_t wall_ns)
 {
-    return !finding->place || is_worth_a_look(profile, finding->gain_ns);
+    return !finding->place || is_worth_a_look(finding->gain_ns, wall_ns);
 }
 
 static void finding_clear(void *data)
@@ -235,10 +235,16 @@ static int largest_gain_first(const void *a, const void *b)
     return (one < other) - (one > other);
 }
 
-GArray *findings_list(const struct profile *profile)
+GArray *findings_new(void)
 {
     GArray *findings = g_array_new(false, false, sizeof(struct finding));
     g_array_set_clear_func(findings, finding_clear);
+    return findings;
+}
+
+GArray *findings_list(const struct profile *profile)
+{
+    GArray *findings = findings_new();
     for (guint row = 0; row < profile->constructs.rows->len; row++) {
         const struct construct *construct = profile->constructs.rows->pdata[row];
         for (size_t i = 0; i < G_N_ELEMENTS(finders); i++) {
@@ -252,7 +258,7 @@ GArray *findings_list(const struct profile *profile)
                                       finders[i].is_upper_bound,
                                       NULL,
                                       NULL};
-            if (is_worth_a_look(profile, finding.gain_ns) &&
+            if (is_worth_a_look(finding.gain_ns, profile->wall_ns) &&
                 finders[i].find(profile, construct, &finding))
                 g_array_append_val(findings, finding);
         }

@@ -11,7 +11,9 @@ struct finding {
     char *cause, *advice;
 };
 
+// An empty array of them, which frees their texts.
+GArray *findings_new(void);
 // Of struct finding, the largest gain first.
 GArray *findings_list(const struct profile *profile);
 // Whether it would gain enough to be worth a look, or claims no gain.
-bool finding_matters(const struct profile *profile, const struct finding *finding);
+bool finding_matters(const struct finding *finding, uint64_t wall_ns);

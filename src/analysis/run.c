@@ -238,8 +238,7 @@ const char *run_why_no_timeline(const struct run *run)
 
 uint64_t run_start_unix_ns(const struct run *run)
 {
-    uint64_t first = MIN(run->recording->info.unix_ns, UINT64_C(1) << 62);
-    return first - MIN(first, run->timebase.first_ns);
+    return process_start_unix_ns(&run->recording->info);
 }
 
 char *run_thread_name(const struct run *run, size_t index)

@@ -1,5 +1,6 @@
 #include "capture/session.h"
 
+#include "capture/membership.h"
 #include "capture/private_rings.h"
 #include "capture/results_folder.h"
 #include "capture/say.h"
@@ -102,17 +103,21 @@ static void limit_descriptors(void)
              share < MOST_DESCRIPTORS ? (unsigned)share : MOST_DESCRIPTORS);
 }
 
+void session_say_unwritable(const char *folder)
+{
+    say("cannot write results to '%s': %s. The program runs unmeasured.", folder, strerror(errno));
+}
+
 bool session_begin(const char *wanted_folder)
 {
     describe_process(&session.info);
-    bool claimed = results_folder_claim(wanted_folder, session.results);
+    bool claimed = results_folder_claim(wanted_folder, NULL, session.results);
     if (claimed) {
         folders_name_stored(&session.folders, session.results);
         calibrate(&session.info);
     }
     if (!claimed || !process_info_write(session.folders.stored, &session.info)) {
-        say("cannot write results to '%s': %s. The program runs unmeasured.", wanted_folder,
-            strerror(errno));
+        session_say_unwritable(wanted_folder);
         if (claimed)
             results_folder_release(session.results);
         return false;
@@ -152,9 +157,7 @@ bool session_admits_threads(bool wake)
     if (wake && session.state == SESSION_FORKED) {
         int error = errno;
         pthread_mutex_lock(&waking);
-        char folder[PATH_MAX];
-        snprintf(folder, sizeof folder, "%s/" CHILD_PREFIX "%d", session.results, getpid());
-        if (session.state == SESSION_FORKED && !session_begin(folder))
+        if (session.state == SESSION_FORKED && !membership_begin_child())
             session.state = SESSION_OFF;
         pthread_mutex_unlock(&waking);
         errno = error;

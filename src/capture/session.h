@@ -35,6 +35,8 @@ extern struct session session __attribute__((visibility("hidden")));
 
 // The caller has filled in the settings and registrations of session.info. Says why it fails.
 bool session_begin(const char *wanted_folder);
+// With errno as the cause.
+void session_say_unwritable(const char *folder);
 // Whether a thread may record. In a forked child, `wake` begins the child's own recording.
 bool session_admits_threads(bool wake);
 bool session_is_inherited(void);

@@ -11,6 +11,7 @@ enum {
 
 int command_diff(int argc, char **argv);
 int command_export(int argc, char **argv);
+int command_finish(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_scale(int argc, char **argv);
@@ -21,3 +22,5 @@ bool report_folder(const char *results, FILE *stream);
 bool report_if_abandoned(const char *results, FILE *stream);
 // Writes the `wanted` of enum output, or for 0 those that the run asked for. `stream` may be NULL.
 bool report_outputs(const char *results, unsigned wanted, FILE *stream);
+// For one process of a job: what the job's outputs are made from, and the `wanted` ones.
+bool report_member(const char *results, unsigned wanted);

@@ -14,14 +14,16 @@ static const struct {
     {"export", "DIR OUTPUT...", "write a page, a trace or a table afterwards", command_export},
     {"diff", "[OPTION...] A B", "compare two runs by construct", command_diff},
     {"scale", "[OPTION...] [--] PROGRAM...", "find what stops scaling with threads", command_scale},
+    {"finish", NULL, NULL, command_finish}, // the library's
 };
 
 static void print_usage(FILE *stream)
 {
     fputs("ompscope shows where an OpenMP program's parallel time goes.\n\n", stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(stream, "  ompscope %-6s %-27s  %s\n", commands[i].name, commands[i].arguments,
-                commands[i].purpose);
+        if (commands[i].purpose)
+            fprintf(stream, "  ompscope %-6s %-27s  %s\n", commands[i].name, commands[i].arguments,
+                    commands[i].purpose);
     fputs("  ompscope --version\n\nEach command has --help. Without the command: "
           "OMP_TOOL_LIBRARIES=libtool.so ./app\n",
           stream);

@@ -1,7 +1,9 @@
 // From a results folder to its outputs.
 #include "command/commands.h"
+#include "command/job.h"
 #include "command/outputs.h"
 #include "load/abandoned.h"
+#include "load/job_folder.h"
 #include "support/text.h"
 
 #include <fcntl.h>
@@ -19,7 +21,8 @@ static void report_children(const char *results, FILE *stream)
     }
 }
 
-bool report_outputs(const char *results, unsigned wanted, FILE *stream)
+// A member of a job writes what the job's outputs are made from, and `wanted` as well.
+static bool report_process(const char *results, unsigned wanted, bool is_member, FILE *stream)
 {
     // A write beyond a file size limit then fails like any other.
     signal(SIGXFSZ, SIG_IGN);
@@ -28,9 +31,11 @@ bool report_outputs(const char *results, unsigned wanted, FILE *stream)
     flock(folder, LOCK_EX);
     g_autoptr(GError) error = NULL;
     struct recording *recording = recording_open(results, &error);
-    bool is_reported =
-        recording && outputs_write(recording, wanted ? wanted : recording->info.outputs, stream);
-    if (recording && !wanted) {
+    unsigned outputs = wanted || !recording ? wanted : recording->info.outputs;
+    if (recording && is_member)
+        outputs = outputs_of_member(recording->info.outputs | wanted) | OUTPUT_PROFILE;
+    bool is_reported = recording && outputs_write(recording, outputs, stream);
+    if (recording && (is_member || !wanted)) {
         recording_mark_reported(recording);
         report_children(results, stream);
     }
@@ -41,6 +46,18 @@ bool report_outputs(const char *results, unsigned wanted, FILE *stream)
     if (folder >= 0)
         close(folder);
     return is_reported;
+}
+
+bool report_member(const char *results, unsigned wanted)
+{
+    return report_process(results, wanted, true, NULL);
+}
+
+bool report_outputs(const char *results, unsigned wanted, FILE *stream)
+{
+    uint32_t places;
+    return job_read_size(results, &places) ? job_report(results, wanted, stream)
+                                           : report_process(results, wanted, false, stream);
 }
 
 bool report_folder(const char *results, FILE *stream)

@@ -1,13 +1,17 @@
 // `ompscope run`: starts a program under the library, and outlives it to save what a kill leaves.
+#include "capture/results_folder.h"
 #include "command/child.h"
 #include "command/commands.h"
 #include "command/installed.h"
+#include "command/job.h"
 #include "command/messages.h"
 #include "command/unmeasured.h"
 #include "load/abandoned.h"
+#include "load/job_folder.h"
 #include "settings/settings.h"
 #include "support/text.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -89,19 +93,67 @@ static bool offer_stand_in(void)
     return g_setenv("LD_AUDIT", list, true);
 }
 
-static void report_abandoned(const char *program, const GPtrArray *told,
+// Where the launcher has a place. Outside a parallel job it is the only one.
+struct place_taken {
+    char job[RESULTS_MAX];
+    struct rank rank;
+    bool is_new_folder;
+};
+
+static bool take_place(const char *program, struct place_taken *place)
+{
+    struct settings settings;
+    settings_default(&settings);
+    settings_read_environment(&settings, complain);
+    bool has_rank = rank_find(&place->rank), is_named = *settings.folder;
+    if (!is_named)
+        results_folder_name(program, has_rank ? &place->rank : NULL, settings.folder);
+    if (!has_rank) {
+        place->rank = (struct rank){.size = 1};
+        snprintf(place->rank.job, sizeof place->rank.job, "run-%08x", g_random_int());
+    }
+    g_autofree char *existing = is_named ? realpath(settings.folder, NULL) : NULL;
+    if (!results_folder_claim(settings.folder, &place->rank, place->job)) {
+        print_error("cannot write results to '%s': %s", settings.folder, g_strerror(errno));
+        return false;
+    }
+    place->is_new_folder = g_strcmp0(existing, place->job) != 0;
+    return g_setenv("OMPSCOPE_DIR", place->job, true) &&
+           g_setenv(LAUNCHER_JOB_VARIABLE, place->job, true);
+}
+
+// Returns whether any process recorded. A script may have given some folders of their own.
+static bool report_abandoned(const struct place_taken *place, const GPtrArray *told,
                              const struct child_end *end)
 {
+    g_autofree char *members = g_build_filename(place->job, JOB_PROCESSES "/", NULL);
     bool has_results = false;
     for (guint i = 0; i < told->len; i++) {
-        const char *message = told->pdata[i];
+        const char *message = told->pdata[i], *results = message + 1;
         if (message[0] != TOLD_RESULTS)
             continue;
         has_results = true;
-        recording_store_ending(message + 1, (uint32_t)end->pid, end->status);
-        report_if_abandoned(message + 1, stderr);
+        recording_store_ending(results, (uint32_t)end->pid, end->status);
+        if (!g_str_has_prefix(results, members))
+            report_if_abandoned(results, stderr);
+        // Each rank converts its own. Otherwise the merge does, which knows if there is only one.
+        else if (place->rank.size != 1 && recording_is_abandoned(results))
+            report_member(results, 0);
     }
-    if (!has_results)
+    return has_results;
+}
+
+static void leave_place(const struct place_taken *place, const char *program, const GPtrArray *told,
+                        const struct child_end *end)
+{
+    bool has_results = report_abandoned(place, told, end);
+    g_autofree char *name = g_strdup_printf(RANK_PREFIX "%u", place->rank.number);
+    if (job_leave(place->job, name, (uint32_t)getpid(), stderr) != JOB_EMPTY)
+        return;
+    job_dissolve(place->job);
+    if (place->is_new_folder)
+        rmdir(place->job);
+    if (end->pid > 0 && !has_results)
         unmeasured_explain(program, told);
 }
 
@@ -117,9 +169,12 @@ int command_run(int argc, char **argv)
     struct messages messages;
     if (!offer_library() || !offer_stand_in() || !messages_open(&messages))
         return EXIT_FAILURE;
-    struct child_end end = child_run(program);
+    struct place_taken place;
+    bool has_place = take_place(program[0], &place);
+    struct child_end end = has_place ? child_run(program) : (struct child_end){0};
     g_autoptr(GPtrArray) told = messages_close(&messages);
-    if (end.pid > 0)
-        report_abandoned(program[0], told, &end);
+    if (!has_place)
+        return EXIT_FAILURE;
+    leave_place(&place, program[0], told, &end);
     return child_imitate(&end);
 }

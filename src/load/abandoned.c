@@ -23,8 +23,20 @@ bool recording_is_abandoned(const char *results)
     if (!read_if_ended(results, &folders, &info) ||
         process_start_stamp(info.pid) == info.start_stamp)
         return false;
-    g_autofree char *mark = g_build_filename(folders.stored, REPORTED_MARK, NULL);
-    return !g_file_test(mark, G_FILE_TEST_EXISTS);
+    return !recording_is_reported(results);
+}
+
+bool recording_is_reported(const char *results)
+{
+    g_autofree char *mark = g_build_filename(results, PROCESS_FOLDER, REPORTED_MARK, NULL);
+    return g_file_test(mark, G_FILE_TEST_EXISTS);
+}
+
+uint32_t recording_pid(const char *results)
+{
+    struct folders folders;
+    struct process_info info;
+    return read_if_ended(results, &folders, &info) ? info.pid : 0;
 }
 
 void recording_mark_reported(const struct recording *recording)

@@ -139,6 +139,15 @@ struct label_entry {
     // The text follows, padded with at least one NUL.
 };
 
+// When it started, on its host's wall clock.
+static inline uint64_t process_start_unix_ns(const struct process_info *info)
+{
+    const uint64_t latest = UINT64_C(1) << 62; // so that a damaged time overflows nothing
+    uint64_t first = info->unix_ns < latest ? info->unix_ns : latest;
+    uint64_t age = info->first.ns - info->start_ns;
+    return age < first ? first - age : 0;
+}
+
 // Async-signal-safe.
 bool process_info_write(const char *folder, const struct process_info *info);
 

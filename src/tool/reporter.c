@@ -1,5 +1,6 @@
 #include "tool/reporter.h"
 
+#include "capture/membership.h"
 #include "capture/say.h"
 #include "capture/session.h"
 
@@ -63,7 +64,8 @@ static void say_how_to_report(const char *what, int error)
     char *at = stpcpy(stpcpy(text, what), command);
     if (error)
         at = stpcpy(stpcpy(at, ": "), strerrordesc_np(error));
-    stpcpy(stpcpy(at, ". The recording is safe; run `ompscope report` on "), session.results);
+    stpcpy(stpcpy(at, ". The recording is safe; run `ompscope report` on "),
+           membership_job() ? membership_job() : session.results);
     say_text(text);
 }
 
@@ -84,6 +86,8 @@ static int supervise(void *unused)
     (void)unused;
     arrange_descriptors();
     session_store_info();
+    if (membership_leaves_report())
+        return 0;
     sched_setaffinity(0, sizeof cpus, cpus);
     signal(SIGCHLD, SIG_DFL);
 
@@ -100,7 +104,9 @@ static int supervise(void *unused)
 
     pid_t child;
     int status = 0;
-    char *arguments[] = {command, "report", session.results, NULL};
+    char *alone[] = {command, "report", session.results, NULL};
+    char *in_job[] = {command, "finish", (char *)membership_job(), session.results, NULL};
+    char **arguments = membership_job() ? in_job : alone;
     int error = posix_spawn(&child, command, NULL, &attributes, arguments, environment);
     if (error)
         say_how_to_report("cannot start ", error);

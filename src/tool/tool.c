@@ -1,17 +1,16 @@
 // The library's life cycle, from the runtime's first call to the report at exit.
 #include "call_site.h"
+#include "capture/membership.h"
 #include "capture/say.h"
 #include "tool/ending.h"
 #include "tool/priorities.h"
 #include "tool/reporter.h"
 #include "tool/signals.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 static struct settings settings;
 static bool is_prepared, has_runtime, is_exiting;
@@ -19,18 +18,6 @@ static bool is_prepared, has_runtime, is_exiting;
 static void complain(const char *text, bool has_default)
 {
     say("%s. %s", text, has_default ? "Going on with the default." : "Ignoring it.");
-}
-
-static void name_new_folder(char *folder, size_t size)
-{
-    char program[64], stamp[32];
-    snprintf(program, sizeof program, "%s", program_invocation_short_name);
-    for (char *at = program; *at; at++)
-        if (!isascii(*at) || !(isalnum(*at) || strchr("._+-", *at)))
-            *at = '_';
-    struct tm local;
-    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &local));
-    snprintf(folder, size, "ompscope-%s-%s", program, stamp);
 }
 
 // The runtime takes the first tool that accepts, and is silent about the rest.
@@ -51,11 +38,9 @@ static void note_exit(void)
 
 static bool start(void)
 {
-    if (!settings.folder[0])
-        name_new_folder(settings.folder, sizeof settings.folder);
     session.info.outputs = settings.outputs;
     session.info.recording_limit = settings.recording_limit;
-    if (!session_begin(settings.folder))
+    if (!membership_begin(settings.folder))
         return false;
     recorders_start();
     atexit(note_exit);

@@ -1,9 +1,8 @@
 // What the parts of the OTF2 writer share.
 #pragma once
 
+#include "otf2/draft.h"
 #include "otf2/trace.h"
-
-#include <otf2/otf2.h>
 
 enum {
     ATTRIBUTE_UNFINISHED,
@@ -19,9 +18,8 @@ struct location {
 
 struct trace {
     const struct run *run;
-    char *folder;
-    int folder_error;
-    OTF2_Archive *archive;
+    struct draft draft;
+    OTF2_Archive *archive; // the draft's
     struct canvas canvas;
     struct location *locations; // as the run's threads
     uint64_t start, end;        // timestamps: nanoseconds since 1970
@@ -37,14 +35,6 @@ static inline OTF2_LocationRef location_id(const struct run *run, size_t index)
 static inline size_t location_count(const struct run *run)
 {
     return MAX(1, run->thread_count);
-}
-
-// The library has one error handler for the whole process.
-extern _Atomic OTF2_ErrorCode archive_error;
-
-static inline bool archive_has_failed(void)
-{
-    return atomic_load_explicit(&archive_error, memory_order_relaxed) != OTF2_SUCCESS;
 }
 
 struct canvas events_canvas(struct trace *trace);

@@ -130,14 +130,7 @@ static void map_regions(struct definer *definer, size_t index)
     g_autofree uint32_t *regions = g_new(uint32_t, location->row_count);
     for (uint32_t row = 0; row < location->row_count; row++)
         regions[row] = region_for(definer, location->row_keys[row]);
-    // NULL if every row keeps its number.
-    OTF2_IdMap *map = location->row_count
-                          ? OTF2_IdMap_CreateFromUint32Array(location->row_count, regions, true)
-                          : NULL;
-    if (map) {
-        OTF2_DefWriter_WriteMappingTable(writer, OTF2_MAPPING_REGION, map);
-        OTF2_IdMap_Free(map);
-    }
+    archive_map(writer, OTF2_MAPPING_REGION, regions, location->row_count);
     OTF2_Archive_CloseDefWriter(archive, writer);
 }
 

@@ -1,0 +1,235 @@
+"""How processes find their job, and what the merge makes of them. No MPI library is involved."""
+
+import json
+import random
+import shutil
+import subprocess
+
+import otf2
+import pytest
+
+import generated_ranks
+import harm
+import harness
+from harm import in_both_modes
+
+RUN = [harness.COMMAND, "run", "--"]
+TIMES = ["work_ns", "imbalance_ns", "lock_wait_ns", "runtime_ns", "idle_ns", "tool_ns"]
+SLURM = {"SLURM_JOB_ID": 77, "SLURM_STEP_ID": 3, "SLURM_STEP_NUM_TASKS": 2, "SLURM_NTASKS": 9}
+
+
+@pytest.fixture
+def hosts(build):
+    return harm.program(build, "hosts")
+
+
+@pytest.fixture
+def rounds(build):
+    return build("numbers/rounds.c")
+
+
+def together(tmp_path, commands, variables, **shared):
+    """Starts the commands at once, as ranks that `variables` describes. Returns their stderr."""
+    ranks = [subprocess.Popen([str(word) for word in command], cwd=tmp_path, text=True,
+                              env=harm.environment(tmp_path / "results",
+                                                   **{**shared, **variables(rank)}),
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+             for rank, command in enumerate(commands)]
+    return "".join(rank.communicate(timeout=60)[1] for rank in ranks)
+
+
+def pmi(size):
+    return lambda rank: {"PMI_RANK": rank, "PMI_SIZE": size}
+
+
+def members(results):
+    return [harness.Results(results.folder / member["folder"])
+            for member in results.profile["process_list"]]
+
+
+def assert_sum_of_its_processes(results):
+    job, parts = results.profile, members(results)
+    for key in "events", "threads", "processes":
+        assert job[key] == sum(part.profile[key] for part in parts)
+    for row in job["constructs"]:
+        own = [other for part in parts for other in part.rows(row["kind"], row["line"])
+               if other["file"] == row["file"]]
+        for key in "count", "time_ns", "wait_ns":
+            assert row[key] == sum(other[key] for other in own)
+        assert row["per_process"]["time_ns"] == [other["time_ns"] for other in own]
+        assert sum(row["per_thread"]["time_ns"]) == sum(sum(other["per_thread"]["time_ns"])
+                                                        for other in own)
+        assert row["per_thread"]["thread"] == sorted(set(row["per_thread"]["thread"]))
+        if row["max_ns"] is not None:
+            assert row["max_ns"] == max(other["max_ns"] for other in own)
+            assert row["min_ns"] == min(other["min_ns"] for other in own)
+    assert sum(row["count"] for row in job["constructs"]) == sum(
+        row["count"] for part in parts for row in part.profile["constructs"])
+    assert all(sum(thread[key] for key in TIMES) == job["wall_ns"]
+               for thread in job["thread_times"])
+    available = sum(part.profile["wall_ns"] * part.profile["most_threads_at_once"]
+                    for part in parts)
+    assert job["efficiency"]["parallel"] == pytest.approx(
+        sum(thread["work_ns"] for thread in job["thread_times"]) / available)
+    if hasattr(results, "trace"):
+        for key in "events", "locations", "forks", "tasks_created", "lock_acquisitions":
+            assert results.trace[key] == sum(part.trace[key] for part in parts)
+        for name, region in results.trace["regions"].items():
+            own = [part.trace["regions"].get(name, {}) for part in parts]
+            for key in "visits", "time_ns":
+                assert region[key] == sum(other.get(key, 0) for other in own)
+
+
+@in_both_modes
+def test_a_scripts_programs_and_their_children_join(build, hosts, rounds, tmp_path, mode):
+    script = '"$0" forks abort; exec >/dev/null; cd /; "$1" 3 & OMP_NUM_THREADS=3 "$2"; wait'
+    process = harm.run_unharmed(tmp_path, ["sh", "-c", script, hosts, rounds,
+                                           harm.program(build, "tour")], mode, launcher=RUN,
+                                OMPSCOPE_DIR="results")
+    assert process.stderr.count("Results in") == 1 and "on 4 processes" in process.stderr
+    assert "was ended by SIGABRT" in process.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["results"]
+    results = harness.Results(tmp_path / "results")
+    assert not results.profile["complete"] and results.profile["ranks"] == 0
+    assert_sum_of_its_processes(results)
+
+
+def test_a_script_can_still_choose_folders(rounds, tmp_path):
+    script = 'for n in 1 2; do OMPSCOPE_DIR=own$n "$0" $n; done >/dev/null'
+    process = harm.run_unharmed(tmp_path, ["sh", "-c", script, rounds], launcher=RUN)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["own1", "own2"]
+    assert harness.Results(tmp_path / "own2").row("parallel")["count"] == 2
+    assert "nothing was measured" not in process.stderr
+
+
+def test_a_process_that_outlives_the_launcher_completes_the_results(hosts, tmp_path):
+    script = 'exec 3<&0; "$0" waits_for_input <&3 >out & until grep -q waiting out; do :; done'
+    folder = tmp_path / "results"
+    with harm.started([*RUN, "sh", "-c", script, hosts], harm.environment(folder),
+                      cwd=tmp_path) as launcher:
+        assert launcher.wait(60) == 0
+        assert not harness.Results(folder).profile["complete"]
+        assert launcher.communicate("A", timeout=60)[1].count("Results in") == 2
+    assert harness.Results(folder).profile["complete"]
+
+
+@pytest.mark.parametrize("variables, name", [
+    (lambda rank: {**SLURM, "SLURM_PROCID": rank}, "ompscope-rounds-77.3"),
+    (lambda rank: {**SLURM, "SLURM_PROCID": rank, "PMIX_RANK": rank}, "ompscope-rounds-77.3"),
+    (lambda rank: {**SLURM, "SLURM_PROCID": 0, "OMPI_COMM_WORLD_RANK": rank,
+                   "OMPI_COMM_WORLD_SIZE": 2}, "ompscope-rounds-job-*"),
+    (lambda rank: {"PMIX_RANK": rank, "PMIX_NAMESPACE": "a/b@1"}, "ompscope-rounds-job-*"),
+    (pmi(2), "ompscope-rounds-job"),
+], ids=["srun", "srun_pmix", "mpirun_in_slurm", "pmix", "pmi"])
+def test_rank_and_job_come_from_the_environment(rounds, tmp_path, variables, name):
+    together(tmp_path, [[rounds, 1], [rounds, 2]], variables, OMPSCOPE_DIR=None)
+    [folder] = tmp_path.iterdir()
+    assert folder.match(name)
+    results = harness.Results(folder)
+    assert [part.row("parallel")["count"] for part in members(results)] == [1, 2]
+    assert results.profile["ranks"] == 2
+
+
+@pytest.mark.parametrize("variables", [
+    {"SLURM_JOB_ID": 77, "SLURM_PROCID": 0, "SLURM_NTASKS": 4},
+    {**SLURM, "SLURM_PROCID": 0, "SLURM_STEP_ID": 4294967290},
+    {**SLURM, "SLURM_PROCID": 0, "SLURM_PTY_PORT": 1},
+    {"PMI_RANK": 0, "PMI_SIZE": 1},
+    {"PMI_RANK": "../x", "PMI_SIZE": 2},
+], ids=["batch_script", "salloc", "srun_pty", "job_of_one", "nonsense"])
+def test_what_is_no_rank(rounds, measure, variables):
+    assert "process_list" not in measure(rounds, **variables).profile
+
+
+def test_without_a_job_id_a_taken_place_means_another_run(rounds, tmp_path):
+    for count in 1, 2:
+        together(tmp_path, [[rounds, count]] * 2, pmi(2))
+    assert harness.Results(tmp_path / "results").row("parallel")["count"] == 2
+    assert harness.Results(tmp_path / "results-2").row("parallel")["count"] == 4
+
+
+def test_a_job_leaves_the_results_of_a_single_run_alone(rounds, measure, tmp_path):
+    before = measure(rounds, OMPSCOPE_DIR=tmp_path / "results").profile
+    together(tmp_path, [[*RUN, rounds, 1]] * 2, pmi(2))
+    assert harness.Results(tmp_path / "results").profile == before
+    assert harness.Results(tmp_path / "results-2").profile["processes"] == 2
+
+
+def test_a_late_rank_is_merged_in(rounds, tmp_path):
+    for rank in 1, 0:
+        said = together(tmp_path, [[rounds, 1]], lambda _: pmi(2)(rank))
+        assert ("1 of 2 ranks" in said) == (rank == 1)
+    assert harness.Results(tmp_path / "results").trace["forks"] == 2
+
+
+def test_many_ranks_that_start_and_end_at_random(rounds, tmp_path):
+    chance = random.Random(7)
+    commands = [[*RUN, "sh", "-c", f'sleep {chance.random() / 4}; "$0" {rank % 3 + 1}', rounds]
+                for rank in range(24)]
+    together(tmp_path, commands, lambda rank: {**pmi(24)(rank), "OMP_NUM_THREADS": rank % 4 + 1})
+    assert [path.name for path in tmp_path.iterdir()] == ["results"]
+    results = harness.Results(tmp_path / "results")
+    assert results.row("parallel")["count"] == 48
+    assert_sum_of_its_processes(results)
+
+
+def test_hosts_are_aligned_by_their_wall_clocks(rounds, tmp_path, build):
+    host = build("mpi/other_host.c", "-D_GNU_SOURCE", "-shared", "-fPIC", "-fno-openmp")
+    together(tmp_path, [[rounds, 1], ["env", f"LD_PRELOAD={host}", rounds, 1]], pmi(2))
+    results = harness.Results(tmp_path / "results")
+    here, there = results.profile["process_list"]
+    assert there["host"] == "other-host"
+    assert 3570e9 < there["start_ns"] - here["start_ns"] < 3630e9
+    with otf2.reader.open(str(results.folder / "traces.otf2")) as archive:
+        forks = {location.group.system_tree_parent.name: event.time
+                 for location, event in archive.events if isinstance(event, otf2.events.ThreadFork)}
+    assert 3570e9 < forks["other-host"] - forks[here["host"]] < 3630e9
+
+
+def test_a_gain_is_shared_among_ranks_and_adds_up_over_a_sequence(build, tmp_path):
+    program = build("mpi/uneven.c")
+    together(tmp_path, [[program, 400], [program, 800]], pmi(2))
+    harm.run_unharmed(tmp_path, ["sh", "-c", '"$0" 400; sleep 0.1; "$0" 800', program],
+                      launcher=RUN)
+    for name, threads in ("results", 4), ("results-2", 2):
+        results = harness.Results(tmp_path / name)
+        [job, *own] = [finding for one in [results, *members(results)]
+                       for finding in one.profile["findings"]
+                       if finding["kind"] == "load_imbalance"]
+        assert results.profile["most_threads_at_once"] == threads
+        assert job["gain_ns"] == 2 * sum(finding["gain_ns"] for finding in own) // threads
+        assert job["worst_process"] == results.profile["process_list"][1]["name"]
+
+
+def test_a_copied_job_is_rebuilt_and_exported(rounds, tmp_path):
+    together(tmp_path, [[rounds, 1], [rounds, 2], [rounds, 4]], pmi(3))
+    copy = shutil.copytree(tmp_path / "results", tmp_path / "a copy")
+    shutil.rmtree(tmp_path / "results")
+    (copy / "processes/rank-0/profile.json").write_text("{")
+    (copy / "processes/rank-1/traces.otf2").unlink()
+    harness.check([harness.COMMAND, "report", copy])
+    assert harness.Results(copy).trace["forks"] == 7
+    harness.check([harness.COMMAND, "export", copy, "html", "csv", "chrome"])
+    events = json.loads((copy / "trace.json").read_text())["traceEvents"]
+    assert len({event["pid"] for event in events}) == 3
+
+    (copy / "processes/rank-2" / harm.PROCESS / "process").write_text("damaged")
+    assert "rank-2 has no readable" in harness.check([harness.COMMAND, "report", copy]).stdout
+    results = harness.Results(copy)
+    assert results.trace["forks"] == 3 and not results.profile["complete"]
+
+
+def test_when_no_rank_uses_openmp_it_is_said_and_nothing_is_left(tmp_path):
+    said = together(tmp_path, [[*RUN, "true"]] * 3, pmi(3), OMPSCOPE_DIR=None)
+    assert "nothing was measured" in said and list(tmp_path.iterdir()) == []
+
+
+def test_1024_ranks(rounds, tmp_path):
+    folder = tmp_path / "results"
+    generated_ranks.generate([rounds, "3"], harm.environment(folder), folder, 1024)
+    summary = harness.check([*harm.limited("-n 64"), harness.COMMAND, "report", folder]).stdout
+    assert "on 1,024 ranks" in summary and len(summary.splitlines()) <= 24
+    assert max(map(len, summary.splitlines()[:-1])) <= 100
+    totals = json.loads(harness.check([*harm.limited("-n 4096"), harness.VALIDATOR,
+                                       folder / "traces.otf2"]).stdout)
+    assert (totals["locations"], totals["forks"]) == (2048, 3072)
