@@ -77,6 +77,7 @@ report_sources = files(
 command_sources = files(
   'command/child.c',
   'command/diff.c',
+  'command/doctor.c',
   'command/export.c',
   'command/export_command.c',
   'command/installed.c',
@@ -87,6 +88,7 @@ command_sources = files(
   'command/messages.c',
   'command/options.c',
   'command/outputs.c',
+  'command/probe.c',
   'command/report.c',
   'command/report_command.c',
   'command/run.c',

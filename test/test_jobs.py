@@ -8,9 +8,9 @@ import subprocess
 import otf2
 import pytest
 
-import generated_ranks
 import harm
 import harness
+from bench import generated_ranks
 from harm import in_both_modes
 
 RUN = [harness.COMMAND, "run", "--"]

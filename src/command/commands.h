@@ -10,8 +10,10 @@ enum {
 };
 
 int command_diff(int argc, char **argv);
+int command_doctor(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_finish(int argc, char **argv);
+int command_probe(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_scale(int argc, char **argv);

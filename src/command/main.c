@@ -14,7 +14,9 @@ static const struct {
     {"export", "DIR OUTPUT...", "write a page, a trace or a table afterwards", command_export},
     {"diff", "[OPTION...] A B", "compare two runs by construct", command_diff},
     {"scale", "[OPTION...] [--] PROGRAM...", "find what stops scaling with threads", command_scale},
+    {"doctor", "[RUNTIME]", "say what works on this machine", command_doctor},
     {"finish", NULL, NULL, command_finish}, // the library's
+    {"probe", NULL, NULL, command_probe},   // the doctor's
 };
 
 static void print_usage(FILE *stream)

@@ -16,6 +16,7 @@ from advice import measure_advice
 from page import measure_page
 from pairs import HERE, Bench, BenchError, Tool
 from programs import measure_programs
+from ranks import measure_ranks
 from storms import STORMS, measure_startup, measure_storms
 from wide import measure_wide
 
@@ -25,6 +26,7 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "programs": measure_programs,
     "wide": measure_wide,
     "page": measure_page,
+    "ranks": measure_ranks,
     "advice": measure_advice,
 }
 

@@ -3,9 +3,10 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 
-def generate(command, env, folder, count):
+def generate(command: list[str], env: dict[str, str], folder: Path, count: int) -> None:
     """Runs `command` as two ranks, and leaves `count` converted ones, not yet merged."""
     ranks = [subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
                               env={**env, "OMPSCOPE_DIR": str(folder), "PMI_RANK": str(rank),
