@@ -55,7 +55,7 @@ tool = shared_library(
   include_directories: includes,
   c_args: tool_arguments,
   link_args: ['-static-libgcc', '-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,--exclude-libs,ALL'],
-  dependencies: [ompt, threads, xxhash],
+  dependencies: [ompt, threads, xxhash, cupti],
   gnu_symbol_visibility: 'hidden',
   install: true,
 )
@@ -95,6 +95,27 @@ audit = shared_module(
   install: true,
   install_dir: get_option('libdir') / 'ompscope',
 )
+
+# `ompscope run` puts these in programs that may have no sanitizer's runtime.
+offload_libraries = [
+  shared_library(
+    'ompscope-offload',
+    'collectors/offload/preload.c',
+    include_directories: includes,
+    gnu_symbol_visibility: 'hidden',
+    override_options: ['b_sanitize=none'],
+    install: true,
+    install_dir: get_option('libdir') / 'ompscope',
+  ),
+  shared_module(
+    'ompscope-connect',
+    'collectors/offload/connect.c',
+    link_args: '-Wl,-soname,libomp.so',
+    override_options: ['b_sanitize=none'],
+    install: true,
+    install_dir: get_option('libdir') / 'ompscope',
+  ),
+]
 
 report_dependencies = [glib, jansson, otf2, threads, symbols_dependencies]
 report = static_library(

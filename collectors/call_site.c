@@ -68,17 +68,23 @@ static uintptr_t unwind(const void *address, unsigned *mark)
     return walk.program;
 }
 
+// A kernel on the host that ends in a tail call leaves only an address in libomptarget.
+static unsigned site_or_kernel(const struct recorder *self, unsigned site)
+{
+    return site ? site : self->context.kernel_site;
+}
+
 static unsigned site_of_call(const struct recorder *self, uintptr_t program)
 {
     if (program)
-        return sites_find(program);
+        return site_or_kernel(self, sites_find(program));
     return sites_tail_of(id_site(self->context.task ? self->context.task : running_task().region));
 }
 
 unsigned call_site_behind_runtime(const struct recorder *self, const void *address, unsigned mark)
 {
     if (mark == SITE_NONE && (address || !is_runtime_a_library))
-        return SITE_NONE;
+        return site_or_kernel(self, SITE_NONE);
     return site_of_call(self, unwind(address, &mark));
 }
 

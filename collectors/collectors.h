@@ -1,4 +1,4 @@
-// The handlers of OMPT's host callbacks. They only record; replay repairs what is out of order.
+// The handlers of OMPT's callbacks. They only record; replay repairs what is out of order.
 #pragma once
 
 #include <omp-tools.h>
@@ -51,3 +51,34 @@ void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t lock, const voi
 void on_lock_init(ompt_mutex_t type, unsigned hint, unsigned implementation, ompt_wait_id_t lock,
                   const void *address);
 void on_lock_destroy(ompt_mutex_t type, ompt_wait_id_t lock, const void *address);
+
+// offload/devices.c
+void on_device_initialize(int number, const char *type, ompt_device_t *handle,
+                          ompt_function_lookup_t lookup, const char *documentation);
+void on_device_finalize(int number);
+void on_device_load(int number, const char *file, int64_t offset, void *address_in_file,
+                    size_t bytes, void *host_address, void *device_address, uint64_t module);
+void on_device_unload(int number, uint64_t module);
+
+// offload/targets.c
+void on_target_emi(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int device,
+                   ompt_data_t *task, ompt_data_t *target_task, ompt_data_t *target,
+                   const void *address);
+void on_target(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int device, ompt_data_t *task,
+               ompt_id_t target, const void *address);
+void on_submit_emi(ompt_scope_endpoint_t endpoint, ompt_data_t *data, ompt_id_t *operation,
+                   unsigned teams);
+void on_submit(ompt_id_t target, ompt_id_t operation, unsigned teams);
+void on_map_emi(ompt_data_t *data, unsigned count, void **hosts, void **addresses, size_t *sizes,
+                unsigned *flags, const void *address);
+void on_map(ompt_id_t target, unsigned count, void **hosts, void **addresses, size_t *sizes,
+            unsigned *flags, const void *address);
+
+// offload/data_operations.c
+void on_data_op_emi(ompt_scope_endpoint_t endpoint, ompt_data_t *target_task, ompt_data_t *target,
+                    ompt_id_t *operation, ompt_target_data_op_t type, void *source,
+                    int source_device, void *destination, int destination_device, size_t bytes,
+                    const void *address);
+void on_data_op(ompt_id_t target, ompt_id_t operation, ompt_target_data_op_t type, void *source,
+                int source_device, void *destination, int destination_device, size_t bytes,
+                const void *address);

@@ -6,3 +6,5 @@ collector_sources = files(
   'task_data.c',
   'tasks.c',
 )
+
+subdir('offload')

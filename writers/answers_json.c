@@ -14,6 +14,12 @@ static json_t *describe_findings(const GArray *findings)
         set(entry, "gain_ns", number(finding->gain_ns));
         set(entry, "gain_is_upper_bound", json_boolean(finding->is_upper_bound));
         set(entry, "message", text(message));
+        if (finding->variable)
+            set(entry, "variable", text(finding->variable));
+        if (finding->count) {
+            set(entry, "count", number(finding->count));
+            set(entry, "bytes", number(finding->bytes));
+        }
         json_array_append_new(list, entry);
     }
     return list;

@@ -103,7 +103,7 @@ static const char *begin_fields(struct pen *pen, uint64_t key)
         return fields;
     const struct kind_info *kind = &kinds[row_kind(key)];
     g_autofree char *region =
-        region_label(row_kind(key), lines_at(pen->chrome->profile->lines, row_site(key)));
+        region_label(pen->chrome->profile->lines, row_kind(key), row_site(key));
     g_autofree char *name = quoted(region);
     fields = g_strdup_printf(",\"ph\":\"B\",\"cat\":\"%s\",\"name\":%s}",
                              kind->construct ? kind->construct : "tool", name);

@@ -2,6 +2,7 @@
 
 #include "answers_json.h"
 #include "json_values.h"
+#include "offload_json.h"
 
 enum {
     FORMAT = 1,
@@ -136,14 +137,15 @@ json_t *profile_describe(const struct profile *profile)
     g_autoptr(GHashTable) efficiencies = efficiency_of_regions(profile->run, &profile->constructs);
     for (guint i = 0; i < profile->constructs.rows->len; i++) {
         const struct construct *construct = profile->constructs.rows->pdata[i];
-        json_array_append_new(
-            constructs,
-            describe_construct(construct, g_hash_table_lookup(efficiencies, construct)));
+        json_t *row = describe_construct(construct, g_hash_table_lookup(efficiencies, construct));
+        offload_json_add_traffic(row, profile, construct);
+        json_array_append_new(constructs, row);
     }
     for (size_t i = 0; i < profile->run->thread_count; i++)
         json_array_append_new(threads, describe_thread(profile, i));
     set(root, "notes", notes);
     answers_json_add(root, profile);
+    offload_json_add_devices(root, profile);
     set(root, "constructs", constructs);
     set(root, "thread_times", threads);
     set(root, "callbacks", describe_callbacks(&profile->recording->info));

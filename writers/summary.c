@@ -1,5 +1,6 @@
 #include "summary.h"
 
+#include "summary_devices.h"
 #include "summary_parts.h"
 #include "support/text.h"
 
@@ -211,6 +212,7 @@ char *summary_text(const struct profile *profile, unsigned written, bool in_colo
     if (!profile->is_complete)
         write_ending(&page, profile);
     summary_add_findings(&page, profile->findings, profile->wall_ns);
+    summary_add_devices(&page, profile);
     if (profile->constructs.rows->len)
         write_constructs(&page, profile, summary_room(&page, notes->len));
     page_end_line(&page);

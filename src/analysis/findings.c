@@ -2,6 +2,7 @@
 
 #include "analysis/blame.h"
 #include "analysis/costs.h"
+#include "analysis/data_movement.h"
 #include "analysis/oversubscription.h"
 #include "analysis/schedules.h"
 #include "support/text.h"
@@ -226,6 +227,7 @@ static void finding_clear(void *data)
     struct finding *finding = data;
     g_free(finding->cause);
     g_free(finding->advice);
+    g_free(finding->variable);
 }
 
 static int largest_gain_first(const void *a, const void *b)
@@ -252,17 +254,16 @@ GArray *findings_list(const struct profile *profile)
             for (enum blame blame = finders[i].first; blame <= finders[i].last; blame++)
                 lost += construct->blame_ns[blame];
             double gain = MIN(lost / profile->efficiency.most_at_once, (double)profile->wall_ns);
-            struct finding finding = {finders[i].kind,
-                                      construct->place,
-                                      (uint64_t)MAX(0, gain + 0.5),
-                                      finders[i].is_upper_bound,
-                                      NULL,
-                                      NULL};
+            struct finding finding = {.kind = finders[i].kind,
+                                      .place = construct->place,
+                                      .gain_ns = (uint64_t)MAX(0, gain + 0.5),
+                                      .is_upper_bound = finders[i].is_upper_bound};
             if (is_worth_a_look(finding.gain_ns, profile->wall_ns) &&
                 finders[i].find(profile, construct, &finding))
                 g_array_append_val(findings, finding);
         }
     }
+    data_movement_find(profile, findings);
     struct finding crowded;
     if (oversubscription_find(profile, &crowded))
         g_array_append_val(findings, crowded);

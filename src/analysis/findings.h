@@ -9,6 +9,8 @@ struct finding {
     uint64_t gain_ns; // of wall time
     bool is_upper_bound;
     char *cause, *advice;
+    char *variable;        // NULL if none is known
+    uint64_t count, bytes; // of avoidable copies or allocations
 };
 
 // An empty array of them, which frees their texts.

@@ -1,10 +1,12 @@
 #include "analysis/lines.h"
 
+#include "analysis/variables.h"
 #include "support/files.h"
 
 #include <jansson.h>
 
 struct lines {
+    const struct recording *recording;
     struct place *by_site; // `file` is NULL where it is not known
     size_t count;
 };
@@ -61,11 +63,26 @@ static enum kind *first_kinds(const struct run *run, size_t site_count)
         const struct label *label = &run->recording->labels[site];
         if (label->type == LABEL_NONE)
             continue;
+        // What a kernel on the host ends with has the site of its target construct.
+        if (label->type == LABEL_DEVICE && first[site] && first[site] < KIND_TARGET)
+            first[site] = KIND_TARGET;
         if (first[site] && (!first[label->base] || first[site] < first[label->base]))
             first[label->base] = first[site];
         first[site] = KIND_NONE;
     }
     return first;
+}
+
+static bool *find_data(const struct recording *recording)
+{
+    bool *is_data = g_new0(bool, recording->site_count);
+    for (size_t site = SITE_FIRST; site < recording->site_count; site++) {
+        const struct label *label = &recording->labels[site];
+        if ((label->type == LABEL_GLOBAL || label->type == LABEL_REGION) &&
+            label->number < recording->site_count)
+            is_data[label->number] = true;
+    }
+    return is_data;
 }
 
 static bool locate_missing(struct lines *lines, const struct run *run)
@@ -74,13 +91,16 @@ static bool locate_missing(struct lines *lines, const struct run *run)
     g_autofree enum kind *first = first_kinds(run, lines->count);
     for (size_t site = SITE_FIRST; site < lines->count; site++)
         recording->sites[site].directive = kinds[first[site]].directive;
+    g_autofree bool *is_data = find_data(recording);
     struct symbols *symbols = NULL;
     for (size_t site = SITE_FIRST; site < lines->count; site++) {
-        if (lines->by_site[site].file || !first[site])
+        if (lines->by_site[site].file || (!first[site] && !is_data[site]))
             continue;
         if (!symbols)
             symbols = symbols_open(recording->modules, recording->module_count);
-        lines->by_site[site] = symbols_locate(symbols, &recording->sites[site]);
+        lines->by_site[site] = is_data[site]
+                                   ? symbols_name_variable(symbols, &recording->sites[site])
+                                   : symbols_locate(symbols, &recording->sites[site]);
     }
     if (symbols)
         symbols_close(symbols);
@@ -91,7 +111,15 @@ static bool locate_missing(struct lines *lines, const struct run *run)
 static const char *fuller_path(const char *given, const char *whole)
 {
     g_autofree char *given_name = g_path_get_basename(given), *name = g_path_get_basename(whole);
-    return strcmp(given_name, name) == 0 ? whole : given;
+    bool is_unnamed = strcmp(given, "FIRModule") == 0; // flang's, for any file
+    return strcmp(given_name, name) == 0 || (is_unnamed && *whole) ? whole : given;
+}
+
+// A region's id is named like "__omp_offloading_801_2f3_solve_l212.region_id".
+static unsigned line_of_region(const char *symbol, unsigned otherwise)
+{
+    const char *line = strstr(symbol, "__omp_offloading_") ? g_strrstr(symbol, "_l") : NULL;
+    return line && g_ascii_isdigit(line[2]) ? (unsigned)strtoul(line + 2, NULL, 10) : otherwise;
 }
 
 static void place_labels(struct lines *lines, const struct label *labels)
@@ -102,6 +130,9 @@ static void place_labels(struct lines *lines, const struct label *labels)
             continue;
         struct place base = *lines_at(lines, label->base);
         bool is_given = label->type == LABEL_PLACE;
+        if (label->type == LABEL_REGION && base.line)
+            base.line =
+                line_of_region(lines_at(lines, (uint16_t)label->number)->function, base.line);
         place_clear(&lines->by_site[site]);
         lines->by_site[site] =
             (struct place){g_strdup(is_given ? fuller_path(label->text, base.file) : base.file),
@@ -113,6 +144,7 @@ static void place_labels(struct lines *lines, const struct label *labels)
 struct lines *lines_find(const struct run *run)
 {
     struct lines *lines = g_new(struct lines, 1);
+    lines->recording = run->recording;
     lines->count = run->recording->site_count;
     lines->by_site = g_new0(struct place, lines->count);
     g_autofree char *path = g_build_filename(run->recording->folders.stored, "lines.json", NULL);
@@ -148,10 +180,20 @@ char *place_label(const struct place *place)
     return g_strdup(*place->function ? place->function : "unknown");
 }
 
-char *region_label(enum kind kind, const struct place *place)
+// The variable that is copied, or the name that a device has for a kernel. May be NULL.
+static char *subject_of(const struct lines *lines, enum kind kind, unsigned site)
 {
-    if (kind == KIND_TOOL)
+    const struct label *name = recording_label(lines->recording, site, LABEL_NAME);
+    return kind == KIND_DEVICE_KERNEL && name ? g_strdup(name->text)
+                                              : variable_full_name(lines->recording, lines, site);
+}
+
+char *region_label(const struct lines *lines, enum kind kind, unsigned site)
+{
+    if (kind == KIND_TOOL || kind == KIND_HASHING)
         return g_strdup(kinds[kind].region);
-    g_autofree char *label = place_label(place);
-    return g_strdup_printf("%s @%s", kinds[kind].region, label);
+    g_autofree char *label = place_label(lines_at(lines, site));
+    g_autofree char *subject = subject_of(lines, kind, site);
+    return g_strdup_printf("%s%s%s @%s", kinds[kind].region, subject ? ": " : "",
+                           subject ? subject : "", label);
 }

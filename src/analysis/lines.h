@@ -16,4 +16,4 @@ const struct place *lines_at(const struct lines *lines, unsigned site);
 // "solver.c:212", or without debug information the function and offset. The caller frees it.
 char *place_label(const struct place *place);
 // A row's name in a timeline, such as "!$omp for @solver.c:212". The caller frees it.
-char *region_label(enum kind kind, const struct place *place);
+char *region_label(const struct lines *lines, enum kind kind, unsigned site);

@@ -36,6 +36,7 @@ struct profile *profile_new(const struct run *run)
             profile->repairs[repair] += thread->repairs[repair];
     }
     profile->task_graph = task_graph_of(run, &profile->constructs);
+    profile->offload = offload_of(run, profile->lines, &profile->constructs);
     blame_constructs(profile);
     profile->findings = findings_list(profile);
     caveats_note(profile);
@@ -49,6 +50,7 @@ void profile_free(struct profile *profile)
     g_array_unref(profile->lock_blame);
     g_array_unref(profile->barrier_blame);
     g_array_unref(profile->findings);
+    offload_free(&profile->offload);
     lines_free(profile->lines);
     g_free(profile);
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/constructs.h"
 #include "analysis/efficiency.h"
+#include "analysis/offload.h"
 #include "analysis/task_graph.h"
 
 struct profile {
@@ -12,6 +13,7 @@ struct profile {
     struct constructs constructs;
     struct efficiency efficiency;
     struct task_graph task_graph;
+    struct offload offload;
     GArray *lock_blame, *barrier_blame; // of struct wait_blame, the longest first; see blame.h
     uint64_t hand_over_ns;
     GArray *findings; // of struct finding, the largest gain first

@@ -61,6 +61,17 @@ struct code_range modules_library_at(uintptr_t address)
     return search.found;
 }
 
+static int holds(struct dl_phdr_info *info, size_t size, void *address)
+{
+    (void)size;
+    return code_range_holds(range_of(info), (uintptr_t)address);
+}
+
+bool modules_hold(uintptr_t address)
+{
+    return dl_iterate_phdr(holds, (void *)address);
+}
+
 static size_t padded(size_t size, size_t alignment)
 {
     return (size + alignment - 1) / alignment * alignment;

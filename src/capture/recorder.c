@@ -161,7 +161,16 @@ static struct recorder *recorder_new(enum thread_type type)
         private_rings_add(self->ring, thread);
     self->next_look = first_look(self);
     self->store = store_new();
-    self->signal_stack = signal_stack_install();
+    return self;
+}
+
+struct recorder *recorder_new_unbound(void)
+{
+    struct excursion excursion = excursion_begin();
+    struct recorder *self = recorder_new(THREAD_OTHER);
+    excursion_end(excursion);
+    if (self)
+        record(self, RECORD_THREAD_BEGIN, THREAD_OTHER, 0, 0);
     return self;
 }
 
@@ -171,7 +180,9 @@ static void attach(enum thread_type type)
     struct recorder *self = own_recorder = recorder_new(type);
     if (!self)
         refuse_thread(errno);
-    else if (type == THREAD_UNANNOUNCED) // nor will its end be
+    else
+        self->signal_stack = signal_stack_install();
+    if (self && type == THREAD_UNANNOUNCED) // nor will its end be
         pthread_setspecific(exit_watch, self);
     excursion_end(excursion);
     if (self)

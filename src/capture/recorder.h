@@ -14,6 +14,7 @@ struct thread_context {
     uint32_t region_serial, task_serial;
     uint32_t fork_site; // of its last fork
     uint32_t locks_held;
+    uint32_t kernel_site; // of the target region whose kernel it is running
     uint32_t open_taskloops;
     struct {
         uint64_t creator;
@@ -43,6 +44,8 @@ void recorders_start(void);
 void recorder_attach(enum thread_type type);
 void recorder_detach(void);
 struct recorder *recorder_attach_unannounced(void);
+// For records that are no thread's own. Its users take turns. NULL if it can't be had.
+struct recorder *recorder_new_unbound(void);
 // Drains, if the calling thread records, and leaves it attached.
 void recorder_flush(void);
 

@@ -13,7 +13,7 @@ enum {
 _Atomic uint64_t site_slots[SITE_SLOTS];
 static const struct site_entry *entries[SITE_LIMIT];
 static unsigned next_site = SITE_FIRST, slots_used;
-static struct code_range runtime;
+static struct code_range runtime, offload_runtime;
 
 static size_t slot_after(size_t index)
 {
@@ -106,9 +106,15 @@ unsigned sites_search(uintptr_t address)
     if (site != ABSENT)
         return site;
     // After the end, the thread that holds the lock may be parked.
-    if (address >> 48 || session.state != SESSION_RECORDING)
+    if (address >> 48 || code_range_holds(offload_runtime, address) ||
+        session.state != SESSION_RECORDING)
         return SITE_NONE;
     return sites_is_runtime(address) ? SITE_UNCLASSIFIED : add(address, SITE_NONE);
+}
+
+bool sites_is_known(uintptr_t address)
+{
+    return look_up(address) != ABSENT;
 }
 
 void sites_set_runtime(uintptr_t address)
@@ -118,6 +124,12 @@ void sites_set_runtime(uintptr_t address)
         vacate(runtime);
     runtime = modules_library_at(address);
     site_log_unlock();
+}
+
+void sites_set_offload_runtime(uintptr_t address)
+{
+    if (!offload_runtime.size && !sites_is_runtime(address))
+        offload_runtime = modules_library_at(address);
 }
 
 bool sites_is_runtime(uintptr_t address)

@@ -26,6 +26,7 @@ static inline size_t site_home(uintptr_t address)
 }
 
 unsigned sites_search(uintptr_t address);
+bool sites_is_known(uintptr_t address);
 
 static inline unsigned sites_find(uintptr_t address)
 {
@@ -43,6 +44,8 @@ static inline unsigned sites_tail_of(unsigned enclosing)
 
 // `address` is any in the runtime.
 void sites_set_runtime(uintptr_t address);
+// What lies in libomptarget has no site either.
+void sites_set_offload_runtime(uintptr_t address);
 bool sites_is_runtime(uintptr_t address);
 void sites_classify(uintptr_t address, unsigned mark);
 

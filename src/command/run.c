@@ -5,6 +5,7 @@
 #include "command/installed.h"
 #include "command/job.h"
 #include "command/messages.h"
+#include "command/offload.h"
 #include "command/unmeasured.h"
 #include "load/abandoned.h"
 #include "load/job_folder.h"
@@ -80,7 +81,7 @@ static bool offer_library(void)
     const char *other = getenv("OMP_TOOL_LIBRARIES");
     if (other && *other && !g_str_has_suffix(other, "libtool.so"))
         print_error("the runtime starts only one tool, so ompscope runs in place of %s.", other);
-    return g_setenv("OMP_TOOL_LIBRARIES", library, true);
+    return g_setenv("OMP_TOOL_LIBRARIES", library, true) && offload_prepare();
 }
 
 static bool offer_stand_in(void)

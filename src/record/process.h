@@ -128,8 +128,24 @@ enum label_type {
     LABEL_GLOBAL,    // site of its address
     LABEL_POINTS_TO, // site of the allocation
     LABEL_SAMPLED,
+    LABEL_PART,   //                        of a variable, but none that the program names
+    LABEL_REGION, // site of its id, whose symbol has the line
 };
 #define DEVICE_REPORTS_WORK (UINT64_C(1) << 32)
+
+// The bits of libomptarget's map types.
+enum {
+    MAP_TO = 0x1,
+    MAP_FROM = 0x2,
+    MAP_ALWAYS = 0x4,
+    MAP_DELETE = 0x8,
+    MAP_POINTEE = 0x10,
+    MAP_RETURN_POINTER = 0x40,
+    MAP_IS_PRIVATE = 0x80,
+    MAP_LITERAL = 0x100,
+    MAP_IMPLICIT = 0x200,
+};
+#define MAP_MEMBER_OF (UINT64_C(0xFFFF) << 48)
 
 struct label_entry {
     uint32_t entry;

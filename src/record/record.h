@@ -256,6 +256,7 @@ enum tally_type {
     TALLY_OVERWRITTEN,
     TALLY_SENT_IN_VAIN,
     TALLY_SAMPLES_MISLED, // contents had changed where no sample lay
+    TALLY_SAMPLED,        // a copy that was not hashed whole
     TALLY_DEVICE_POINTER,
     TALLY_MAPPED,
     TALLY_MEMORY_IN_USE,

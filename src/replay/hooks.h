@@ -127,7 +127,8 @@ struct reply_source {
 struct device_work {
     uint64_t begin, end;
     uint64_t key, bytes;
-    uint32_t row, construct_row;
+    uint32_t row;
+    uint32_t construct_row; // of the target region that launched a kernel, else 0
 };
 
 // One thread's events, in order of time and properly nested. Times are ticks, `row` is an index

@@ -81,7 +81,7 @@ enum kind {
     KIND_ASSOCIATE,
     KIND_DISASSOCIATE,
     KIND_HASHING,
-    KIND_SENT_AGAIN, // thirteen in the order of enum tally_type
+    KIND_SENT_AGAIN, // fourteen in the order of enum tally_type
     KIND_CAME_BACK,
     KIND_SENT_BACK,
     KIND_ALLOCATED_AGAIN,
@@ -89,6 +89,7 @@ enum kind {
     KIND_OVERWRITTEN,
     KIND_SENT_IN_VAIN,
     KIND_SAMPLES_MISLED,
+    KIND_SAMPLED,
     KIND_DEVICE_POINTER,
     KIND_MAPPED,
     KIND_MEMORY_IN_USE,
@@ -125,3 +126,9 @@ struct kind_info {
 };
 
 extern const struct kind_info kinds[KIND_COUNT];
+
+static inline bool kind_is_copy(enum kind kind)
+{
+    return (kind >= KIND_TRANSFER_TO && kind <= KIND_TRANSFER_PEER) ||
+           (kind >= KIND_DEVICE_COPY_TO && kind <= KIND_DEVICE_COPY_PEER);
+}

@@ -25,9 +25,9 @@ static inline void draw_device_work(struct replay *r, uint64_t begin, uint64_t e
 {
     if (HOOKED(r, timeline) && r->hooks.timeline->device_work) {
         uint64_t key = replay_row(r, row)->key;
-        DRAW(r, device_work,
-             &(struct device_work){begin, end, key, amount, row,
-                                   row_for(r, KIND_TARGET, row_site(key))});
+        bool is_kernel = row_kind(key) == KIND_KERNEL || row_kind(key) == KIND_DEVICE_KERNEL;
+        uint32_t construct_row = is_kernel ? row_for(r, KIND_TARGET, row_site(key)) : 0;
+        DRAW(r, device_work, &(struct device_work){begin, end, key, amount, row, construct_row});
     }
 }
 

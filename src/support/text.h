@@ -11,6 +11,7 @@ struct figure {
 
 struct figure format_count(uint64_t count); // 1,234,567
 struct figure format_duration(uint64_t ns); // 12.4 s, 310 ms
+struct figure format_bytes(uint64_t bytes); // 512 B, 8.00 kB, 1.25 GB
 struct figure format_percent(double share); // 61 %
 
 // Valid UTF-8 without control characters. The caller frees it.

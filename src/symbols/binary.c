@@ -25,7 +25,7 @@ struct binary {
     bool looked_for_dwarf;
     char *dwarf_path;
     Elf *debug_elf;
-    GArray *functions;
+    GArray *functions, *variables;
     GHashTable *exports;
     GHashTable *imports;  // slot to name
     GHashTable *pointers; // address to the value that relocation stores there
@@ -109,6 +109,7 @@ struct binary *binary_open(const struct module *module)
 void binary_close(struct binary *binary)
 {
     g_clear_pointer(&binary->functions, g_array_unref);
+    g_clear_pointer(&binary->variables, g_array_unref);
     g_clear_pointer(&binary->exports, g_hash_table_unref);
     g_clear_pointer(&binary->imports, g_hash_table_unref);
     g_clear_pointer(&binary->pointers, g_hash_table_unref);
@@ -221,7 +222,7 @@ const char *binary_string_at(const struct binary *binary, uint64_t address)
     return memchr(string, 0, section->size - offset) ? string : NULL;
 }
 
-static void index_functions(struct binary *binary)
+static void index_symbols(struct binary *binary)
 {
     struct symbol_table table = symbol_table_open(binary->elf, ".symtab");
     if (!table.data && binary_dwarf_path(binary)) {
@@ -232,13 +233,23 @@ static void index_functions(struct binary *binary)
         table = binary->dynamic_symbols;
 
     binary->functions = ranges_new();
+    binary->variables = ranges_new();
     GElf_Sym symbol;
     const char *name;
     for (int i = 0; (name = symbol_table_get(&table, i, &symbol)); i++)
-        if (defines_function(&symbol))
-            ranges_add(binary->functions, symbol.st_value, symbol.st_value + symbol.st_size,
-                       (char *)name);
+        if (defines_function(&symbol) || GELF_ST_TYPE(symbol.st_info) == STT_OBJECT)
+            ranges_add(defines_function(&symbol) ? binary->functions : binary->variables,
+                       symbol.st_value, symbol.st_value + symbol.st_size, (char *)name);
     ranges_seal(binary->functions);
+    ranges_seal(binary->variables);
+}
+
+const char *binary_variable_at(struct binary *binary, uint64_t address)
+{
+    if (!binary->variables)
+        index_symbols(binary);
+    const struct range *range = ranges_find(binary->variables, address);
+    return range ? range->value : NULL;
 }
 
 // Stripping leaves the unwinder's sorted table of function starts, which libdw does not expose.
@@ -286,7 +297,7 @@ static bool find_unwind_entry(const struct binary *binary, uint64_t address,
 bool binary_function_at(struct binary *binary, uint64_t address, struct function *function)
 {
     if (!binary->functions)
-        index_functions(binary);
+        index_symbols(binary);
     const struct range *range = ranges_find(binary->functions, address);
     if (!range)
         return find_unwind_entry(binary, address, function);

@@ -41,6 +41,8 @@ uint64_t binary_pointer_at(struct binary *binary, uint64_t address);
 const char *binary_string_at(const struct binary *binary, uint64_t address);
 
 bool binary_function_at(struct binary *binary, uint64_t address, struct function *function);
+// The symbol of the variable that holds `address`, or NULL.
+const char *binary_variable_at(struct binary *binary, uint64_t address);
 
 // The name that the dynamic linker binds to an entry of the global offset table, or NULL.
 const char *binary_import_at(struct binary *binary, uint64_t slot);

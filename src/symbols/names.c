@@ -39,3 +39,17 @@ char *name_of_owner(const char *symbol)
     char *demangled = name_is_mangled(owner) ? cplus_demangle_v3(owner, DMGL_NO_OPTS) : NULL;
     return demangled ? demangled : g_strdup(owner);
 }
+
+char *name_of_variable(const char *symbol)
+{
+    char *name = name_is_mangled(symbol) ? name_of_owner(symbol) : NULL;
+    if (name)
+        return name;
+    // flang writes names in lower case, each after a capital that says what it is.
+    if (g_str_has_prefix(symbol, "_Q") && strrchr(symbol, 'E'))
+        return g_strdup(strrchr(symbol, 'E') + 1);
+    // A function's static variable is "function.name" to clang, and "name.1" to GCC.
+    const char *dot = *symbol == '.' ? NULL : strchr(symbol, '.');
+    const char *start = dot && !g_ascii_isdigit(dot[1]) ? dot + 1 : symbol;
+    return dot ? g_strndup(start, strcspn(start, ".")) : g_strdup(symbol);
+}

@@ -32,6 +32,8 @@ static const struct runtime_entry entries[] = {
     {"__kmpc_doacross_post", ONLY(ORDERED), 1, 0, false},
     {"__kmpc_flush", ONLY(FLUSH), 1, 0, false},
     {"__kmpc_*", 0, 0, 0, false},
+    {"__tgt_target_kernel", ONLY(TARGET), 1, 0, false},
+    {"__tgt_target_data_*", ONLY(TARGET), 1, 0, false},
     {"__tgt_*", 0, 0, 0, false},
 
     {"GOMP_parallel_end", 0, 0, 0, false},

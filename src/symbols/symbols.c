@@ -1,5 +1,6 @@
 #include "symbols/symbols.h"
 
+#include "symbols/names.h"
 #include "symbols/places.h"
 #include "symbols/tail_calls.h"
 
@@ -68,4 +69,12 @@ struct place symbols_locate(struct symbols *symbols, const struct site *site)
     if (!site->module && site->enclosing)
         return symbols_locate(symbols, site->enclosing);
     return place_without_binary(site->module, site->address);
+}
+
+struct place symbols_name_variable(struct symbols *symbols, const struct site *site)
+{
+    struct image *image = site->module ? images_of(symbols->images, site->module) : NULL;
+    const char *symbol = image ? binary_variable_at(image->binary, site->address) : NULL;
+    g_autofree char *name = name_of_variable(symbol ? symbol : "");
+    return (struct place){g_strdup(""), 0, g_utf8_make_valid(name, -1), g_strdup("")};
 }

@@ -28,6 +28,7 @@ enum directive {
     DIRECTIVE_CRITICAL,
     DIRECTIVE_ORDERED,
     DIRECTIVE_LOCK, // omp_set_lock and its relatives
+    DIRECTIVE_TARGET,
     DIRECTIVE_FLUSH,
 };
 
@@ -57,4 +58,6 @@ void symbols_close(struct symbols *symbols);
 
 // Never fails. The strings are valid UTF-8, and the caller frees them with place_clear().
 struct place symbols_locate(struct symbols *symbols, const struct site *site);
+// For a site that is the address of data. `function` is the variable that holds it, or "".
+struct place symbols_name_variable(struct symbols *symbols, const struct site *site);
 void place_clear(struct place *place);

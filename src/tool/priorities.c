@@ -33,6 +33,7 @@ struct row {
 // The comparison makes the compiler check the handler's signature.
 #define HANDLER(type, function) (ompt_callback_t)(1 ? (function) : (ompt_callback_##type##_t)NULL)
 #define ROW(name, type, function) #name, ompt_callback_##name, HANDLER(type, function)
+#define NAMESAKE(name, function) ROW(name, name, function)
 #define UNHANDLED(name) #name, ompt_callback_##name, NULL
 #define ADDS_TO(other, type, function)                                                             \
     .adds_to = ompt_callback_##other, .partial_handler = HANDLER(type, function)
@@ -50,16 +51,16 @@ static const struct row table[] = {
     {ROW(task_create, task_create, on_task_create),             MANDATORY, GROUP_TASK,        LEVEL_MANDATORY, true},
     {ROW(task_schedule, task_schedule, on_task_schedule),       MANDATORY, GROUP_TASK,        LEVEL_MANDATORY, true},
     {UNHANDLED(control_tool),                                   MANDATORY, GROUP_CONTROL,     LEVEL_MANDATORY, false},
-    {UNHANDLED(device_initialize),                              MANDATORY, GROUP_DEVICE,      LEVEL_MANDATORY, true},
-    {UNHANDLED(device_finalize),                                MANDATORY, GROUP_DEVICE,      LEVEL_MANDATORY, false},
-    {UNHANDLED(device_load),                                    MANDATORY, GROUP_DEVICE,      LEVEL_MANDATORY, false},
-    {UNHANDLED(device_unload),                                  MANDATORY, GROUP_DEVICE,      LEVEL_MANDATORY, false},
-    {UNHANDLED(target_emi),                                     MANDATORY, GROUP_TARGET,      LEVEL_MANDATORY, false},
-    {UNHANDLED(target_data_op_emi),                             MANDATORY, GROUP_TARGET,      LEVEL_MANDATORY, false},
-    {UNHANDLED(target_submit_emi),                              MANDATORY, GROUP_TARGET,      LEVEL_MANDATORY, false},
-    {UNHANDLED(target),                                         MANDATORY, GROUP_TARGET,      LEVEL_MANDATORY, true, INSTEAD_OF(target_emi)},
-    {UNHANDLED(target_data_op),                                 MANDATORY, GROUP_TARGET,      LEVEL_MANDATORY, true, INSTEAD_OF(target_data_op_emi)},
-    {UNHANDLED(target_submit),                                  MANDATORY, GROUP_TARGET,      LEVEL_MANDATORY, true, INSTEAD_OF(target_submit_emi)},
+    {NAMESAKE(device_initialize, on_device_initialize),         MANDATORY, GROUP_DEVICE,      LEVEL_MANDATORY, true},
+    {NAMESAKE(device_finalize, on_device_finalize),             MANDATORY, GROUP_DEVICE,      LEVEL_MANDATORY, false},
+    {NAMESAKE(device_load, on_device_load),                     MANDATORY, GROUP_DEVICE,      LEVEL_MANDATORY, false},
+    {NAMESAKE(device_unload, on_device_unload),                 MANDATORY, GROUP_DEVICE,      LEVEL_MANDATORY, false},
+    {NAMESAKE(target_emi, on_target_emi),                       MANDATORY, GROUP_TARGET,      LEVEL_MANDATORY, false},
+    {NAMESAKE(target_data_op_emi, on_data_op_emi),              MANDATORY, GROUP_TARGET,      LEVEL_MANDATORY, false},
+    {NAMESAKE(target_submit_emi, on_submit_emi),                MANDATORY, GROUP_TARGET,      LEVEL_MANDATORY, false},
+    {NAMESAKE(target, on_target),                               MANDATORY, GROUP_TARGET,      LEVEL_MANDATORY, true, INSTEAD_OF(target_emi)},
+    {NAMESAKE(target_data_op, on_data_op),                      MANDATORY, GROUP_TARGET,      LEVEL_MANDATORY, true, INSTEAD_OF(target_data_op_emi)},
+    {NAMESAKE(target_submit, on_submit),                        MANDATORY, GROUP_TARGET,      LEVEL_MANDATORY, true, INSTEAD_OF(target_submit_emi)},
 
     {ROW(work, work, on_work),                                  OPTIONAL,  GROUP_WORK,        LEVEL_STANDARD,  true},
     {ROW(masked, masked, on_masked),                            OPTIONAL,  GROUP_MASKED,      LEVEL_STANDARD,  true},
@@ -81,8 +82,8 @@ static const struct row table[] = {
     {ROW(task_dependence, task_dependence, on_task_dependence), COSTLY,    GROUP_DEPENDENCES, LEVEL_STANDARD,  false},
     {ROW(dispatch, dispatch, on_dispatch),                      COSTLY,    GROUP_DISPATCH,    LEVEL_ALL,       false,
      ADDS_TO(work, dispatch, on_dispatch_counted), .is_removable = true},
-    {UNHANDLED(target_map_emi),                                 COSTLY,    GROUP_MAP,         LEVEL_STANDARD,  false},
-    {UNHANDLED(target_map),                                     COSTLY,    GROUP_MAP,         LEVEL_STANDARD,  false, INSTEAD_OF(target_map_emi)},
+    {NAMESAKE(target_map_emi, on_map_emi),                      COSTLY,    GROUP_MAP,         LEVEL_STANDARD,  false},
+    {NAMESAKE(target_map, on_map),                              COSTLY,    GROUP_MAP,         LEVEL_STANDARD,  false, INSTEAD_OF(target_map_emi)},
 };
 // clang-format on
 

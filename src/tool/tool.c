@@ -2,6 +2,7 @@
 #include "call_site.h"
 #include "capture/membership.h"
 #include "capture/say.h"
+#include "offload/connection.h"
 #include "tool/ending.h"
 #include "tool/priorities.h"
 #include "tool/reporter.h"
@@ -34,6 +35,7 @@ static void mention_other_tools(void)
 static void note_exit(void)
 {
     is_exiting = true;
+    connection_check();
 }
 
 static bool start(void)
@@ -47,6 +49,7 @@ static bool start(void)
     if (settings.signal_handlers)
         signals_watch();
     mention_other_tools();
+    connection_check();
     return true;
 }
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Callable, Iterable
 
 from advice import measure_advice
+from offload import measure_offload
 from page import measure_page
 from pairs import HERE, Bench, BenchError, Tool
 from programs import measure_programs
@@ -25,6 +26,7 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "startup": measure_startup,
     "programs": measure_programs,
     "wide": measure_wide,
+    "offload": measure_offload,
     "page": measure_page,
     "ranks": measure_ranks,
     "advice": measure_advice,

@@ -25,6 +25,8 @@ struct Stream {
     unsigned next;
     uint64_t events_read;
     OTF2_TimeStamp time;
+    bool is_in_transfer;
+    uint64_t transfer;
 };
 
 static unsigned open_readers;
@@ -207,12 +209,22 @@ static OTF2_CallbackCode on_window(EVENT_PARAMETERS, OTF2_RmaWinRef window)
 static OTF2_CallbackCode on_transfer(EVENT_PARAMETERS, OTF2_RmaWinRef window, uint32_t remote,
                                      uint64_t bytes, uint64_t matching_id)
 {
+    Stream *self = stream;
+    if (self->is_in_transfer)
+        reject_at(location, time, "transfer", "transfer %" PRIu64 " has not completed",
+                  self->transfer);
+    self->is_in_transfer = true;
+    self->transfer = matching_id;
     return on_window(location, time, position, stream, attributes, window);
 }
 
 static OTF2_CallbackCode on_transfer_complete(EVENT_PARAMETERS, OTF2_RmaWinRef window,
                                               uint64_t matching_id)
 {
+    Stream *self = stream;
+    if (!self->is_in_transfer || self->transfer != matching_id)
+        reject_at(location, time, "transfer", "transfer %" PRIu64 " has not begun", matching_id);
+    self->is_in_transfer = false;
     return on_window(location, time, position, stream, attributes, window);
 }
 

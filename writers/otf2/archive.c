@@ -1,6 +1,8 @@
 // Opens and closes one process's archive.
 #include "otf2/archive.h"
 
+#include "otf2/devices.h"
+
 // The longest definitions are a list of all locations and a thread's table of regions.
 static uint64_t longest_definition(const struct run *run)
 {
@@ -17,6 +19,7 @@ struct trace *trace_begin(const struct run *run)
     trace->locations = g_new0(struct location, location_count(run));
     trace->start = run_start_unix_ns(run);
     trace->end = trace->start + moment_ns(&run->timebase, run->timeline_end);
+    trace->peers = lanes_find_peers(run->recording);
     trace->canvas = events_canvas(trace);
     trace->draft = draft_open(run->recording->results, longest_definition(run));
     trace->archive = trace->draft.archive;
@@ -52,13 +55,18 @@ bool trace_finish(struct trace *trace, const struct profile *profile, GError **e
         if (!trace->run->thread_count)
             OTF2_Archive_CloseEvtWriter(trace->archive,
                                         OTF2_Archive_GetEvtWriter(trace->archive, 0));
+        trace->window_ranks = lanes_rank(trace);
         OTF2_Archive_CloseEvtFiles(trace->archive);
         definitions_write(trace, profile);
         set_properties(trace, profile);
     }
     bool is_written = draft_finish(&trace->draft, error);
-    for (size_t i = 0; i < trace->run->thread_count; i++)
+    for (size_t i = 0; i < trace->run->thread_count; i++) {
         g_free(trace->locations[i].row_keys);
+        g_free(trace->locations[i].lanes);
+    }
+    g_array_unref(trace->peers);
+    g_clear_pointer(&trace->window_ranks, g_array_unref);
     g_free(trace->locations);
     g_free(trace);
     return is_written;

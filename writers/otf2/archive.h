@@ -7,6 +7,7 @@
 enum {
     ATTRIBUTE_UNFINISHED,
     ATTRIBUTE_CRITICAL_PATH,
+    ATTRIBUTE_CONSTRUCT,
 };
 
 // A thread's events name regions by the index of their row; row 0 is the program itself.
@@ -14,6 +15,8 @@ struct location {
     uint64_t events;
     uint64_t *row_keys;
     uint32_t row_count;
+    struct lane *lanes; // on devices, with the same rows
+    uint32_t lane_count;
 };
 
 struct trace {
@@ -21,8 +24,9 @@ struct trace {
     struct draft draft;
     OTF2_Archive *archive; // the draft's
     struct canvas canvas;
-    struct location *locations; // as the run's threads
-    uint64_t start, end;        // timestamps: nanoseconds since 1970
+    struct location *locations;   // as the run's threads
+    GArray *peers, *window_ranks; // see devices.h
+    uint64_t start, end;          // timestamps: nanoseconds since 1970
 };
 
 // The upper half is kept for the process.

@@ -1,6 +1,6 @@
 // Writes what the events refer to.
 #include "join/tables.h"
-#include "otf2/archive.h"
+#include "otf2/devices.h"
 
 enum {
     NS_PER_SECOND = 1000000000,
@@ -66,11 +66,13 @@ static OTF2_RegionRole role_of(enum kind kind)
         [DIRECTIVE_CRITICAL] = OTF2_REGION_ROLE_CRITICAL,
         [DIRECTIVE_ORDERED] = OTF2_REGION_ROLE_ORDERED,
         [DIRECTIVE_LOCK] = OTF2_REGION_ROLE_WRAPPER,
+        [DIRECTIVE_TARGET] = OTF2_REGION_ROLE_CODE,
         [DIRECTIVE_FLUSH] = OTF2_REGION_ROLE_FLUSH,
     };
     switch (kind) {
     case KIND_NONE:
     case KIND_TOOL:
+    case KIND_HASHING:
         return OTF2_REGION_ROLE_ARTIFICIAL;
     case KIND_TASK_CREATE:
         return OTF2_REGION_ROLE_TASK_CREATE;
@@ -78,31 +80,40 @@ static OTF2_RegionRole role_of(enum kind kind)
         return OTF2_REGION_ROLE_ATOMIC;
     case KIND_WORKSHARE:
         return OTF2_REGION_ROLE_WORKSHARE;
+    case KIND_KERNEL:
+    case KIND_DEVICE_KERNEL:
+        return OTF2_REGION_ROLE_FUNCTION;
+    case KIND_ALLOC:
+        return OTF2_REGION_ROLE_ALLOCATE;
+    case KIND_FREE:
+        return OTF2_REGION_ROLE_DEALLOCATE;
     default:
-        return by_directive[kinds[kind].directive];
+        return kind_is_copy(kind) ? OTF2_REGION_ROLE_DATA_TRANSFER
+                                  : by_directive[kinds[kind].directive];
     }
 }
 
-static char *region_name(const struct definer *definer, enum kind kind, const struct place *place)
+static char *region_name(const struct definer *definer, enum kind kind, unsigned site)
 {
     if (kind == KIND_NONE)
         return g_path_get_basename(definer->profile->recording->info.program);
-    return region_label(kind, place);
+    return region_label(definer->profile->lines, kind, site);
 }
 
 static OTF2_RegionRef define_region(struct definer *definer, enum kind kind, unsigned site)
 {
     const struct place *place = lines_at(definer->profile->lines, site);
-    g_autofree char *name = region_name(definer, kind, place);
+    g_autofree char *name = region_name(definer, kind, site);
     OTF2_RegionRef id;
     if (intern(definer->regions, g_strjoin("\n", name, place->file, NULL), &id)) {
         OTF2_StringRef name_id = string(definer, "%s", name);
         OTF2_StringRef function = string(definer, "%s", place->function);
         OTF2_StringRef file =
             *place->file ? string(definer, "%s", place->file) : OTF2_UNDEFINED_STRING;
-        OTF2_Paradigm paradigm = kind == KIND_NONE   ? OTF2_PARADIGM_USER
-                                 : kind == KIND_TOOL ? OTF2_PARADIGM_MEASUREMENT_SYSTEM
-                                                     : OTF2_PARADIGM_OPENMP;
+        OTF2_Paradigm paradigm = kind == KIND_NONE ? OTF2_PARADIGM_USER
+                                 : kind == KIND_TOOL || kind == KIND_HASHING
+                                     ? OTF2_PARADIGM_MEASUREMENT_SYSTEM
+                                     : OTF2_PARADIGM_OPENMP;
         OTF2_GlobalDefWriter_WriteRegion(definer->writer, id, name_id, name_id, function,
                                          role_of(kind), paradigm, OTF2_REGION_FLAG_NONE, file,
                                          place->line, place->line);
@@ -125,13 +136,15 @@ static void map_regions(struct definer *definer, size_t index)
 {
     const struct location *location = &definer->trace->locations[index];
     OTF2_Archive *archive = definer->trace->archive;
-    OTF2_DefWriter *writer =
-        OTF2_Archive_GetDefWriter(archive, location_id(definer->trace->run, index));
     g_autofree uint32_t *regions = g_new(uint32_t, location->row_count);
     for (uint32_t row = 0; row < location->row_count; row++)
         regions[row] = region_for(definer, location->row_keys[row]);
-    archive_map(writer, OTF2_MAPPING_REGION, regions, location->row_count);
-    OTF2_Archive_CloseDefWriter(archive, writer);
+    for (uint32_t i = 0; i <= location->lane_count && !archive_has_failed(); i++) {
+        OTF2_DefWriter *writer = OTF2_Archive_GetDefWriter(
+            archive, i ? location->lanes[i - 1].id : location_id(definer->trace->run, index));
+        archive_map(writer, OTF2_MAPPING_REGION, regions, location->row_count);
+        OTF2_Archive_CloseDefWriter(archive, writer);
+    }
 }
 
 static void define_locations(struct definer *definer)
@@ -179,12 +192,60 @@ static void define_teams(struct definer *definer, const GPtrArray *teams)
     }
 }
 
-static void define_flag(struct definer *definer, OTF2_AttributeRef id, const char *name,
-                        const char *meaning)
+static OTF2_LocationGroupRef group_of_device(struct definer *definer, GHashTable *groups,
+                                             uint32_t device)
+{
+    uint32_t index;
+    if (intern(groups, g_strdup_printf("%u", device), &index))
+        OTF2_GlobalDefWriter_WriteLocationGroup(
+            definer->writer, PROCESS + 1 + index, string(definer, "Device %u", device),
+            OTF2_LOCATION_GROUP_TYPE_ACCELERATOR, HOST, PROCESS);
+    return PROCESS + 1 + index;
+}
+
+static void define_lanes(struct definer *definer)
+{
+    const struct trace *trace = definer->trace;
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t thread = 0; thread < trace->run->thread_count; thread++)
+        for (uint32_t i = 0; i < trace->locations[thread].lane_count; i++) {
+            const struct lane *lane = &trace->locations[thread].lanes[i];
+            OTF2_LocationGroupRef group = group_of_device(definer, groups, lane->device);
+            OTF2_StringRef name = string(
+                definer, "Device %u, %s %u", lane->device, lane->stream ? "stream" : "for thread",
+                (uint32_t)(lane->stream ? lane->stream->number : location_id(trace->run, thread)));
+            OTF2_GlobalDefWriter_WriteLocation(definer->writer, lane->id, name,
+                                               OTF2_LOCATION_TYPE_ACCELERATOR_STREAM, lane->events,
+                                               group);
+        }
+}
+
+// Its groups and communicator follow those of the teams. OTF2 3.0 has no paradigm for offload,
+// and that of OpenMP has its list of locations already.
+static void define_window(struct definer *definer, const GArray *locations, uint32_t teams)
+{
+    OTF2_GlobalDefWriter *writer = definer->writer;
+    OTF2_StringRef name = string(definer, "OpenMP target");
+    g_autofree uint64_t *ranks = g_new(uint64_t, locations->len);
+    for (guint i = 0; i < locations->len; i++)
+        ranks[i] = i;
+    OTF2_GlobalDefWriter_WriteGroup(writer, teams + 1, name, OTF2_GROUP_TYPE_COMM_LOCATIONS,
+                                    OTF2_PARADIGM_HARDWARE, OTF2_GROUP_FLAG_NONE, locations->len,
+                                    &g_array_index(locations, uint64_t, 0));
+    OTF2_GlobalDefWriter_WriteGroup(writer, teams + 2, name, OTF2_GROUP_TYPE_COMM_GROUP,
+                                    OTF2_PARADIGM_HARDWARE, OTF2_GROUP_FLAG_NONE, locations->len,
+                                    ranks);
+    OTF2_GlobalDefWriter_WriteComm(writer, teams, name, teams + 2, OTF2_UNDEFINED_COMM,
+                                   OTF2_COMM_FLAG_NONE);
+    OTF2_GlobalDefWriter_WriteRmaWin(writer, DEVICE_WINDOW, name, teams, OTF2_RMA_WIN_FLAG_NONE);
+}
+
+static void define_attribute(struct definer *definer, OTF2_AttributeRef id, OTF2_Type type,
+                             const char *name, const char *meaning)
 {
     OTF2_StringRef name_id = string(definer, "%s", name);
     OTF2_GlobalDefWriter_WriteAttribute(definer->writer, id, name_id,
-                                        string(definer, "%s", meaning), OTF2_TYPE_UINT8);
+                                        string(definer, "%s", meaning), type);
 }
 
 void definitions_write(const struct trace *trace, const struct profile *profile)
@@ -202,12 +263,17 @@ void definitions_write(const struct trace *trace, const struct profile *profile)
     OTF2_GlobalDefWriter_WriteParadigm(definer.writer, OTF2_PARADIGM_OPENMP,
                                        string(&definer, "OpenMP"),
                                        OTF2_PARADIGM_CLASS_THREAD_FORK_JOIN);
-    define_flag(&definer, ATTRIBUTE_UNFINISHED, "unfinished",
-                "The region was still open when the records ended");
-    define_flag(&definer, ATTRIBUTE_CRITICAL_PATH, "critical path",
-                "The task is on the heaviest path through the task graph");
+    define_attribute(&definer, ATTRIBUTE_UNFINISHED, OTF2_TYPE_UINT8, "unfinished",
+                     "The region was still open when the records ended");
+    define_attribute(&definer, ATTRIBUTE_CRITICAL_PATH, OTF2_TYPE_UINT8, "critical path",
+                     "The task is on the heaviest path through the task graph");
+    define_attribute(&definer, ATTRIBUTE_CONSTRUCT, OTF2_TYPE_REGION, "construct",
+                     "The target region that launched the kernel");
     define_locations(&definer);
+    define_lanes(&definer);
     define_teams(&definer, trace->run->join->teams);
+    if (trace->window_ranks)
+        define_window(&definer, trace->window_ranks, trace->run->join->teams->len);
     OTF2_Archive_OpenDefFiles(trace->archive);
     for (size_t i = 0; i < location_count(trace->run) && !archive_has_failed(); i++)
         map_regions(&definer, i);

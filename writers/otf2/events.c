@@ -1,5 +1,5 @@
 // Writes one thread's events.
-#include "otf2/archive.h"
+#include "otf2/devices.h"
 
 enum {
     PROGRAM_REGION = 0,
@@ -144,6 +144,13 @@ static void release(void *self, uint64_t time, uint32_t lock, uint32_t order)
     WRITE(ThreadReleaseLock, (struct pen *)self, NULL, time, OTF2_PARADIGM_OPENMP, lock - 1, order);
 }
 
+static void draw_on_device(void *self, const struct device_work *work)
+{
+    struct pen *pen = self;
+    lanes_draw(pen->trace, pen->thread, work, stamp(pen, work->begin), stamp(pen, work->end),
+               pen->attributes);
+}
+
 static void *begin_thread(void *self, size_t index, const struct replay *replay)
 {
     const struct trace *trace = self;
@@ -178,6 +185,7 @@ static void end_thread(void *drawn, const struct replay *replay)
         location->row_keys[i] = replay_row(replay, i)->key;
     OTF2_EvtWriter_GetNumberOfEvents(pen->writer, &location->events);
     OTF2_Archive_CloseEvtWriter(trace->archive, pen->writer);
+    lanes_close(trace, pen->thread);
 }
 
 struct canvas events_canvas(struct trace *trace)
@@ -196,6 +204,7 @@ struct canvas events_canvas(struct trace *trace)
         .task_complete = complete_task,
         .acquire = acquire,
         .release = release,
+        .device_work = draw_on_device,
     };
     return (struct canvas){&timeline, trace, begin_thread, end_thread};
 }
