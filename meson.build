@@ -32,7 +32,7 @@ jansson = dependency('jansson')
 otf2 = dependency('otf2', version: '>= 3.0', include_type: 'system')
 threads = dependency('threads')
 xxhash = dependency('libxxhash', version: '>= 0.8').partial_dependency(compile_args: true)
-includes = include_directories('src', 'collectors', 'writers')
+includes = include_directories('include', 'src', 'collectors', 'writers')
 
 subdir('src')
 subdir('collectors')
@@ -49,6 +49,7 @@ bindir_from_libdir = run_command(
 
 # Needs libc alone, and stays loaded when the runtime closes it.
 tool_arguments = ['-DREPLAY_FOLD_ONLY', '-DBINDIR_FROM_LIBDIR="@0@"'.format(bindir_from_libdir)]
+tool_arguments += loaded_arguments
 tool = shared_library(
   'tool',
   shared_sources + tool_sources + collector_sources,
@@ -146,6 +147,7 @@ command = executable(
 )
 
 install_subdir('share/examples', install_dir: get_option('datadir') / 'ompscope')
+install_headers('include/ompscope.h', 'include/ompscope.f90')
 install_man('share/ompscope.1')
 
 subdir('test')

@@ -1,5 +1,6 @@
 #include "call_site.h"
 
+#include "call_paths.h"
 #include "capture/modules.h"
 
 #include <unwind.h>
@@ -16,13 +17,7 @@ void call_sites_start(ompt_function_lookup_t lookup)
     is_runtime_a_library = sites_is_runtime((uintptr_t)lookup);
 }
 
-struct running_task {
-    int flags;
-    uintptr_t exit_frame; // where the runtime called its body, if it did
-    uint64_t region;
-};
-
-static struct running_task running_task(void)
+struct running_task call_site_running_task(void)
 {
     int flags = 0, number;
     ompt_data_t *task, *region = NULL;
@@ -30,7 +25,7 @@ static struct running_task running_task(void)
     if (!get_task_info || get_task_info(0, &flags, &task, &frame, &region, &number) != 2)
         return (struct running_task){0};
     return (struct running_task){flags, frame ? (uintptr_t)frame->exit_frame.ptr : 0,
-                                 region ? region->value : 0};
+                                 region ? region->value : 0, frame};
 }
 
 struct walk {
@@ -59,7 +54,7 @@ static uintptr_t unwind(const void *address, unsigned *mark)
 {
     if (*mark == SITE_INVOKER)
         return 0;
-    struct walk walk = {.exit_frame = running_task().exit_frame};
+    struct walk walk = {.exit_frame = call_site_running_task().exit_frame};
     _Unwind_Backtrace(visit_frame, &walk);
     if (*mark == SITE_UNCLASSIFIED) {
         *mark = !walk.program && walk.invoker == (uintptr_t)address ? SITE_INVOKER : SITE_INTERNAL;
@@ -78,7 +73,8 @@ static unsigned site_of_call(const struct recorder *self, uintptr_t program)
 {
     if (program)
         return site_or_kernel(self, sites_find(program));
-    return sites_tail_of(id_site(self->context.task ? self->context.task : running_task().region));
+    uint64_t enclosing = self->context.task ? self->context.task : call_site_running_task().region;
+    return sites_tail_of(call_path_base(id_site(enclosing)));
 }
 
 unsigned call_site_behind_runtime(const struct recorder *self, const void *address, unsigned mark)
@@ -95,7 +91,7 @@ unsigned call_site_of_odd_fork(const struct recorder *self, const void *address,
     uintptr_t program = unwind(address, &mark);
     // A thread that the runtime started for its hidden helpers forks their team first of all.
     if (mark == SITE_INTERNAL && self->thread != 0 && self->context.region_serial == 0 &&
-        running_task().flags & ompt_task_initial)
+        call_site_running_task().flags & ompt_task_initial)
         return SITE_RUNTIME;
     return site_of_call(self, program);
 }
@@ -106,6 +102,14 @@ static unsigned site_of_undeferred_task(const struct recorder *self)
     struct walk walk = {0};
     _Unwind_Backtrace(visit_frame, &walk);
     return site_of_call(self, walk.program);
+}
+
+// A task that runs in the last barrier of GCC's region is given that region's address for its own.
+unsigned call_site_of_fork_in_task(const struct recorder *self, unsigned site)
+{
+    struct running_task running = call_site_running_task();
+    bool may_be_stale = is_runtime_a_library && site == call_path_base(id_site(running.region));
+    return may_be_stale ? site_of_undeferred_task(self) : site;
 }
 
 unsigned call_site_of_odd_task(struct recorder *self, const void *address, unsigned mark,

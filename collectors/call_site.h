@@ -8,9 +8,19 @@
 
 void call_sites_start(ompt_function_lookup_t lookup);
 
+struct running_task {
+    int flags;
+    uintptr_t exit_frame; // where the runtime called its body, if it did
+    uint64_t region;
+    const ompt_frame_t *frame;
+};
+
+struct running_task call_site_running_task(void);
+
 // `mark` is what sites_find() said. Each returns a site that can be recorded.
 unsigned call_site_behind_runtime(const struct recorder *self, const void *address, unsigned mark);
 unsigned call_site_of_odd_fork(const struct recorder *self, const void *address, unsigned mark);
+unsigned call_site_of_fork_in_task(const struct recorder *self, unsigned site);
 unsigned call_site_of_odd_task(struct recorder *self, const void *address, unsigned mark,
                                unsigned *flags);
 

@@ -42,6 +42,9 @@ void on_flush(ompt_data_t *thread, const void *address);
 void on_cancel(ompt_data_t *task, int flags, const void *address);
 void on_error(ompt_severity_t severity, const char *message, size_t length, const void *address);
 
+// control.c
+int on_control_tool(uint64_t command, uint64_t modifier, void *argument, const void *address);
+
 // locks.c
 void on_mutex_acquire(ompt_mutex_t type, unsigned hint, unsigned implementation,
                       ompt_wait_id_t lock, const void *address);

@@ -1,6 +1,9 @@
 collector_sources = files(
+  'call_paths.c',
   'call_site.c',
   'constructs.c',
+  'control.c',
+  'counters.c',
   'locks.c',
   'regions.c',
   'task_data.c',
@@ -8,3 +11,15 @@ collector_sources = files(
 )
 
 subdir('offload')
+
+# Neither is linked: the library loads them when they are asked for.
+papi = dependency('papi', required: get_option('papi'))
+libunwind = dependency('libunwind', required: get_option('libunwind'))
+loaded_arguments = libunwind.found() ? ['-DLIBUNWIND_NAME="libunwind.so.8"'] : []
+if papi.found()
+  collector_sources += files('counter_names.c', 'papi_library.c')
+  loaded_arguments += [
+    '-DPAPI_FOLDER="@0@"'.format(papi.get_variable('libdir')),
+    '-idirafter' + papi.get_variable('includedir'),
+  ]
+endif

@@ -1,5 +1,6 @@
 // Threads, parallel regions and their implicit tasks.
-#include "call_site.h"
+#include "call_paths.h"
+#include "capture/pauses.h"
 #include "collectors.h"
 #include "task_data.h"
 
@@ -31,14 +32,20 @@ void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t
         site = id_site(self->context.league);
     } else if (is_odd(site)) {
         site = call_site_of_odd_fork(self, address, site);
+    } else if (UNLIKELY(self->context.task) && arg & FORK_BY_PROGRAM) {
+        site = call_site_of_fork_in_task(self, site);
     }
     self->context.fork_site = site;
+    if (UNLIKELY(call_paths_are_on))
+        site = call_path(self, site, frame,
+                         arg & FORK_BY_PROGRAM ? PATH_END_REGION_BY_PROGRAM : PATH_END_REGION);
     self->context.region_serial = serial_after(self->context.region_serial);
     uint64_t id = id_make(site, self->thread, self->context.region_serial);
     self->context.league = arg & FORK_LEAGUE ? id : 0;
+    if (!record(self, RECORD_FORK, arg, id, requested))
+        id |= (uint64_t)held_back_level(&self->pause.held) << HELD_LEVEL_SHIFT;
     if (region)
         region->value = id;
-    record(self, RECORD_FORK, arg, id, requested);
 }
 
 void on_parallel_end(ompt_data_t *region, ompt_data_t *task, int flags, const void *address)
@@ -46,8 +53,8 @@ void on_parallel_end(ompt_data_t *region, ompt_data_t *task, int flags, const vo
     struct recorder *self = recorder_get();
     if (!self)
         return;
-    record(self, RECORD_JOIN, 0, 0, 0);
     self->context.task = task_id(task);
+    record(self, RECORD_JOIN, 0, 0, 0);
 }
 
 void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region, ompt_data_t *task,
@@ -67,6 +74,8 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region, ompt_
     }
     uint64_t id = region ? region->value : 0;
     if (index > 0 && index < team_size) {
+        self->pause.offered_level = (uint32_t)(id >> HELD_LEVEL_SHIFT);
+        id &= (UINT64_C(1) << HELD_LEVEL_SHIFT) - 1;
         self->context.league = is_initial ? id : 0;
         record(self, RECORD_WORKER_BEGIN, is_initial, id, (uint16_t)index | team_size << 16);
     } else if (is_initial && !self->context.league) {

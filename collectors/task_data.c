@@ -20,14 +20,14 @@ void untied_task_create(ompt_data_t *data, uint64_t id)
 
 static uint64_t ticks_run(const struct untied_task *task)
 {
-    return task->ran + (task->running_since ? clock_ticks() - task->running_since : 0);
+    return task->ran + (task->running_since ? session_ticks() - task->running_since : 0);
 }
 
 void untied_task_run(struct untied_task *task)
 {
     task->has_started = true;
     if (!task->running_since)
-        task->running_since = clock_ticks();
+        task->running_since = session_ticks();
 }
 
 void untied_task_pause(struct untied_task *task)

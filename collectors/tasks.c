@@ -1,5 +1,5 @@
 // Explicit tasks and their dependences.
-#include "call_site.h"
+#include "call_paths.h"
 #include "collectors.h"
 #include "task_data.h"
 
@@ -28,11 +28,16 @@ void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t 
     unsigned site = site_unless_stale(self, &address);
     if (is_odd(site))
         site = call_site_of_odd_task(self, address, site, &properties);
-    self->context.task_serial = serial_after(self->context.task_serial);
-    task->value = id_of_task(site, self->thread, self->context.task_serial, properties);
+    if (UNLIKELY(call_paths_are_on))
+        site = call_path(self, site, frame, PATH_END_TASK);
+    // The replay numbers tasks by counting these records.
+    bool is_tracked = record(self, RECORD_TASK_CREATE, 0, site | properties << 16, 0);
+    uint32_t *serial = is_tracked ? &self->context.task_serial : &self->context.untracked_serial;
+    *serial = serial_after(*serial);
+    task->value =
+        id_of_task(site, self->thread, *serial, properties) | (is_tracked ? 0 : ID_UNTRACKED);
     if (UNLIKELY(properties & TASK_UNTIED))
         untied_task_create(task, task->value);
-    record(self, RECORD_TASK_CREATE, 0, site | properties << 16, 0);
 }
 
 static void record_switch(struct recorder *self, unsigned flags, const ompt_data_t *next)
@@ -78,8 +83,8 @@ static void end_carefully(struct recorder *self, ompt_data_t *prior, enum task_o
     }
     if (untied_task(prior))
         untied_task_end(self, prior);
-    record(self, RECORD_TASK_END, outcome, 0, 0);
     self->context.task = task_id(next);
+    record(self, RECORD_TASK_END, outcome, 0, 0);
     if (untied_task(next))
         untied_task_run(untied_task(next));
 }

@@ -16,11 +16,15 @@ shared_sources = files(
 )
 
 tool_sources = files(
+  'capture/held_back.c',
   'capture/labels.c',
   'capture/membership.c',
   'capture/modules.c',
+  'capture/pauses.c',
   'capture/private_rings.c',
+  'capture/readings.c',
   'capture/recorder.c',
+  'capture/samples.c',
   'capture/say.c',
   'capture/session.c',
   'capture/signal_stack.c',
@@ -37,18 +41,22 @@ tool_sources = files(
 
 report_sources = files(
   'analysis/blame.c',
+  'analysis/call_tree.c',
   'analysis/caveats.c',
   'analysis/constructs.c',
+  'analysis/counts.c',
   'analysis/data_movement.c',
   'analysis/efficiency.c',
   'analysis/estimates.c',
   'analysis/findings.c',
+  'analysis/hot_spots.c',
   'analysis/lines.c',
   'analysis/offload.c',
   'analysis/oversubscription.c',
   'analysis/profile.c',
   'analysis/run.c',
   'analysis/schedules.c',
+  'analysis/stack_frames.c',
   'analysis/sums.c',
   'analysis/task_graph.c',
   'analysis/timebase.c',

@@ -45,7 +45,8 @@ def check_trace_against_profile(results):
     for row in results.profile["constructs"]:
         kind, details = row["kind"], row["details"]
         name = TRACE_NAMES.get(kind, f"!$omp {kind}")
-        region = trace["regions"].get(f"{name} @{row['file'].rpartition('/')[2]}:{row['line']}")
+        place = f"{row['file'].rpartition('/')[2]}:{row['line']}"
+        region = trace["regions"].get(row["name"] if kind == "user" else f"{name} @{place}")
         visits = details.get("implicit_tasks") or details.get("initial_tasks") or row["count"]
         visits -= details.get("already_held", 0)
         if not visits:

@@ -5,7 +5,7 @@
 
 static const char *const columns[] = {"kind",       "file",    "line",      "function", "count",
                                       "time_ns",    "wait_ns", "min_ns",    "mean_ns",  "max_ns",
-                                      "iterations", "chunks",  "team_size", "bytes"};
+                                      "iterations", "chunks",  "team_size", "bytes",    "name"};
 
 // A spreadsheet that splits at semicolons ignores the quotes, so a cell can start after one too.
 static void add_text(GString *csv, const char *content)

@@ -10,6 +10,7 @@ static const struct {
     {OUTPUT_PROFILE, "profile.json", ""},
     {OUTPUT_CHROME, "trace.json", " (Perfetto)"},
     {OUTPUT_CSV, "constructs.csv", ""},
+    {OUTPUT_FOLDED, "stacks.folded", ""},
 };
 
 const char *output_file(enum output output)

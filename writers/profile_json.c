@@ -2,6 +2,7 @@
 
 #include "answers_json.h"
 #include "json_values.h"
+#include "measures_json.h"
 #include "offload_json.h"
 
 enum {
@@ -24,6 +25,8 @@ static json_t *describe_construct(const struct construct *construct,
                                   const struct region_efficiency *efficiency)
 {
     json_t *row = located(construct->kind, construct->place), *details = json_object();
+    if (construct_name(construct))
+        set(row, "name", text(construct_name(construct)));
     set(row, "module", text(construct->place->module));
     set(row, "count", number(construct->count));
     set(row, "time_ns", number(construct->time_ns));
@@ -116,6 +119,7 @@ static void describe_run(json_t *root, const struct profile *profile)
     set(root, "ending", text(ending));
     set(root, "timeline_complete", json_boolean(run_is_timeline_complete(profile->run)));
     set(root, "wall_ns", number(profile->wall_ns));
+    set(root, "paused_ns", number(run_paused_ns(profile->run)));
     set(root, "processes", number(1));
     set(root, "threads", number(efficiency->threads));
     set(root, "most_threads_at_once", number(efficiency->most_at_once));
@@ -148,6 +152,7 @@ json_t *profile_describe(const struct profile *profile)
     offload_json_add_devices(root, profile);
     set(root, "constructs", constructs);
     set(root, "thread_times", threads);
+    measures_json_add(root, profile);
     set(root, "callbacks", describe_callbacks(&profile->recording->info));
     set(root, "repairs", describe_repairs(profile));
     return root;

@@ -40,6 +40,8 @@ GArray *profile_rows(const json_t *profile)
 
 char *profile_row_label(const struct profile_row *row)
 {
+    if (*string_at(row->whole, "name"))
+        return page_shorten(string_at(row->whole, "name"), WIDEST_PLACE);
     g_autofree char *label = place_label(&(struct place){
         .file = (char *)row->file, .line = (unsigned)row->line, .function = (char *)row->function});
     return page_shorten(label, WIDEST_PLACE);

@@ -1,5 +1,6 @@
 #include "summary.h"
 
+#include "measures_summary.h"
 #include "summary_devices.h"
 #include "summary_parts.h"
 #include "support/text.h"
@@ -21,6 +22,11 @@ static void write_headline(struct page *page, const struct profile *profile)
         g_strdup_printf("%s ran %s on %u thread%s", program, format_duration(profile->wall_ns).text,
                         efficiency->most_at_once, efficiency->most_at_once == 1 ? "" : "s");
     summary_add_headline(page, ran, efficiency);
+    if (run_paused_ns(profile->run)) {
+        page_add(page, STYLE_FAINT, "  left out: %s while paused",
+                 format_duration(run_paused_ns(profile->run)).text);
+        page_end_line(page);
+    }
 }
 
 static char *describe_whereabouts(const struct profile *profile, const struct thread_run *thread)
@@ -130,17 +136,10 @@ static void write_task_graph(struct page *page, const struct profile *profile)
     page_end_line(page);
 }
 
-static uint64_t longest_share(const struct construct *construct)
-{
-    uint64_t longest = 0;
-    for (guint i = 0; i < construct->shares->len; i++)
-        longest = MAX(longest, g_array_index(construct->shares, struct thread_share, i).time_ns);
-    return longest;
-}
-
 static int longest_first(const void *a, const void *b)
 {
-    uint64_t one = longest_share(*(void *const *)a), other = longest_share(*(void *const *)b);
+    uint64_t one = construct_longest_share(*(void *const *)a),
+             other = construct_longest_share(*(void *const *)b);
     return (one < other) - (one > other);
 }
 
@@ -176,7 +175,7 @@ static char *draw_work(const struct construct *construct, const struct bars *bar
         if (bar-- && share->time_ns > share->wait_ns)
             work[bar] += (double)(share->time_ns - share->wait_ns) / bars->threads[bar];
     }
-    return summary_draw_bars(work, bars->count, (double)longest_share(construct));
+    return summary_draw_bars(work, bars->count, (double)construct_longest_share(construct));
 }
 
 static void write_constructs(struct page *page, const struct profile *profile, guint most)
@@ -190,14 +189,15 @@ static void write_constructs(struct page *page, const struct profile *profile, g
     for (guint i = 0; i < MIN(ranked->len, most); i++) {
         const struct construct *construct = ranked->pdata[i];
         g_autofree char *kind = g_strconcat("  ", construct->kind, NULL);
-        g_autofree char *label = place_label(construct->place);
+        g_autofree char *label = construct_name(construct) ? g_strdup(construct_name(construct))
+                                                           : place_label(construct->place);
         g_autofree char *place = page_shorten(label, SUMMARY_WIDEST_PLACE);
         g_autofree char *work = draw_work(construct, &bars);
         double waiting =
             construct->time_ns ? (double)construct->wait_ns / (double)construct->time_ns : 0;
         grid_add_row(grid, kind, place, format_count(construct->count).text,
-                     format_duration(longest_share(construct)).text, format_percent(waiting).text,
-                     work);
+                     format_duration(construct_longest_share(construct)).text,
+                     format_percent(waiting).text, work);
     }
     summary_add_table(page, grid, ranked->len - MIN(ranked->len, most));
     g_free(bars.of_thread);
@@ -213,8 +213,13 @@ char *summary_text(const struct profile *profile, unsigned written, bool in_colo
         write_ending(&page, profile);
     summary_add_findings(&page, profile->findings, profile->wall_ns);
     summary_add_devices(&page, profile);
+    struct page measures = page_new(in_colour);
+    measures_summary_add(&measures, profile);
+    page.lines += measures.lines;
     if (profile->constructs.rows->len)
         write_constructs(&page, profile, summary_room(&page, notes->len));
+    g_autofree char *tables = page_finish(&measures);
+    g_string_append(page.text, tables);
     page_end_line(&page);
     for (guint i = 0; i < notes->len; i++)
         page_add_paragraph(&page, STYLE_WARNING, notes->pdata[i]);

@@ -1,6 +1,7 @@
 #include "offload/activities.h"
 
 #include "capture/labels.h"
+#include "capture/pauses.h"
 
 #include <stdlib.h>
 
@@ -21,11 +22,14 @@ static uint64_t ticks_at(uint64_t ns, struct instant now)
 static void record_activity(struct recorder *self, const struct activity *activity,
                             struct instant now)
 {
+    uint64_t begin = ticks_at(activity->begin_ns, now), end = ticks_at(activity->end_ns, now);
+    struct interval time = {pauses_time_at(begin), pauses_time_at(end)};
+    if (time.end <= time.begin && pauses_time_at(end + 1) <= time.begin) // all in a pause
+        return;
     unsigned site = activity->site ? activity->site : device_site(activity->device);
     if (activity->name)
         site = sites_labelled(site, LABEL_NAME, 0, activity->name);
     site = sites_labelled(site, LABEL_STREAM, activity->stream, NULL);
-    struct interval time = {ticks_at(activity->begin_ns, now), ticks_at(activity->end_ns, now)};
     record_untimed(self, RECORD_DEVICE_BEGAN, 0, time.begin);
     record(self, RECORD_DEVICE, activity->event, site_and_amount(site, activity->bytes),
            time.end - time.begin);

@@ -1,6 +1,7 @@
 // Target constructs, their kernels and their maps.
 #include "offload/targets.h"
 
+#include "call_paths.h"
 #include "collectors.h"
 #include "offload/cuda.h"
 
@@ -77,7 +78,11 @@ static void begin_target(struct recorder *self, struct offload_thread *thread, o
         .first_landing = thread->landing_count};
     if (thread->depth++ < DEEPEST_TARGET)
         thread->targets[thread->depth - 1] = target;
-    record(self, RECORD_OPERATION_BEGIN, target.type, target.place.site, 0);
+    unsigned site = target.place.site;
+    if (UNLIKELY(call_paths_are_on))
+        site = call_path_of_target(self, site,
+                                   target.place.call ? target.place.call->return_address : address);
+    record(self, RECORD_OPERATION_BEGIN, target.type, site, 0);
     if (target.place.call && device->routine_allocations)
         tie_device_pointers(self, thread, &target);
 }

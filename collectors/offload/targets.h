@@ -53,7 +53,7 @@ ALWAYS_INLINE uint64_t record_timed(struct recorder *self, enum record_type type
 {
     uint64_t now = clock_ticks();
     record_at(self, now - self->window, type, operation, payload, 0);
-    return now;
+    return self->pause.is_on ? session_ticks() : now - self->pause.ticks;
 }
 
 // In data_operations.c: judges the copies that the construct has waited for.

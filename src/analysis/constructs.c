@@ -20,6 +20,8 @@ static int compare_identities(const struct construct *a, const struct construct 
         order = strcmp(a->place->function, b->place->function);
     if (!order && !a->place->line)
         order = strcmp(a->place->module, b->place->module);
+    if (!order && construct_is(a, "user") && construct_is(b, "user"))
+        order = g_strcmp0(a->place->name, b->place->name);
     return order ? order : strcmp(a->kind, b->kind);
 }
 
@@ -132,6 +134,26 @@ uint64_t construct_detail(const struct construct *construct, const char *name)
     return 0;
 }
 
+uint64_t construct_longest_share(const struct construct *construct)
+{
+    uint64_t longest = 0;
+    for (guint i = 0; i < construct->shares->len; i++)
+        longest = MAX(longest, g_array_index(construct->shares, struct thread_share, i).time_ns);
+    return longest;
+}
+
+const char *construct_name(const struct construct *construct)
+{
+    return construct_is(construct, "user") ? construct->place->name : NULL;
+}
+
+char *construct_label(const struct construct *construct)
+{
+    const char *name = construct_name(construct);
+    g_autofree char *place = name ? g_strdup(name) : place_label(construct->place);
+    return g_strjoin(" ", construct->kind, place, NULL);
+}
+
 double construct_mean_team(const struct construct *region)
 {
     uint64_t members =
@@ -191,6 +213,11 @@ struct constructs constructs_merge(const struct run *run, const struct lines *li
             if (kinds[row_kind(row->key)].construct && row_site(row->key) != SITE_RUNTIME &&
                 (row->count || row->time))
                 add_row(construct_for(&merger, row->key), run, run->threads[thread].number, row);
+            // A target's transfers know it by its site without the call path.
+            const struct label *path =
+                recording_label(run->recording, row_site(row->key), LABEL_PATH);
+            if (path && row_kind(row->key) >= KIND_TARGET && row_kind(row->key) <= KIND_UPDATE)
+                construct_for(&merger, row_key(row_kind(row->key), path->base));
         }
     }
     for (guint i = 0; i < merger.constructs->len; i++) {

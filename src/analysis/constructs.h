@@ -60,6 +60,13 @@ static inline bool construct_is(const struct construct *construct, const char *k
 uint64_t construct_mean_ns(const struct construct *construct);
 uint64_t construct_detail(const struct construct *construct, const char *name);
 
+// The time of the thread that spent most in it.
+uint64_t construct_longest_share(const struct construct *construct);
+// NULL unless it is a user region.
+const char *construct_name(const struct construct *construct);
+// "loop solver.c:212", "user assemble". The caller frees it.
+char *construct_label(const struct construct *construct);
+
 // Of a parallel or teams construct.
 double construct_mean_team(const struct construct *region);
 

@@ -24,7 +24,7 @@ static void read_kept(struct lines *lines, const char *path)
             site >= SITE_FIRST && (size_t)site < lines->count && line >= 0 &&
             !lines->by_site[site].file)
             lines->by_site[site] = (struct place){g_strdup(file), (unsigned)line,
-                                                  g_strdup(function), g_strdup(module)};
+                                                  g_strdup(function), g_strdup(module), NULL};
     }
     json_decref(kept);
 }
@@ -134,10 +134,10 @@ static void place_labels(struct lines *lines, const struct label *labels)
             base.line =
                 line_of_region(lines_at(lines, (uint16_t)label->number)->function, base.line);
         place_clear(&lines->by_site[site]);
-        lines->by_site[site] =
-            (struct place){g_strdup(is_given ? fuller_path(label->text, base.file) : base.file),
-                           is_given ? (unsigned)label->number : base.line, g_strdup(base.function),
-                           g_strdup(base.module)};
+        lines->by_site[site] = (struct place){
+            g_strdup(is_given ? fuller_path(label->text, base.file) : base.file),
+            is_given ? (unsigned)label->number : base.line, g_strdup(base.function),
+            g_strdup(base.module), g_strdup(label->type == LABEL_USER ? label->text : base.name)};
     }
 }
 
@@ -166,7 +166,8 @@ void lines_free(struct lines *lines)
 
 const struct place *lines_at(const struct lines *lines, unsigned site)
 {
-    static const struct place unknown = {"", 0, "", ""}, runtime = {"", 0, "hidden helpers", ""};
+    static const struct place unknown = {"", 0, "", "", NULL},
+                              runtime = {"", 0, "hidden helpers", "", NULL};
     if (site < lines->count && lines->by_site[site].file)
         return &lines->by_site[site];
     return site == SITE_RUNTIME ? &runtime : &unknown;
@@ -192,6 +193,9 @@ char *region_label(const struct lines *lines, enum kind kind, unsigned site)
 {
     if (kind == KIND_TOOL || kind == KIND_HASHING)
         return g_strdup(kinds[kind].region);
+    const char *name = lines_at(lines, site)->name;
+    if (kind == KIND_USER && name && *name)
+        return g_strdup(name);
     g_autofree char *label = place_label(lines_at(lines, site));
     g_autofree char *subject = subject_of(lines, kind, site);
     return g_strdup_printf("%s%s%s @%s", kinds[kind].region, subject ? ": " : "",

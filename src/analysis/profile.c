@@ -37,6 +37,11 @@ struct profile *profile_new(const struct run *run)
     }
     profile->task_graph = task_graph_of(run, &profile->constructs);
     profile->offload = offload_of(run, profile->lines, &profile->constructs);
+    profile->counts = counts_merge(run, &profile->constructs);
+    profile->frames = stack_frames_open(run->recording);
+    profile->call_tree =
+        call_tree_merge(run, &profile->constructs, profile->lines, profile->frames);
+    profile->hot_spots = hot_spots_merge(run, &profile->constructs, profile->frames);
     blame_constructs(profile);
     profile->findings = findings_list(profile);
     caveats_note(profile);
@@ -45,6 +50,10 @@ struct profile *profile_new(const struct run *run)
 
 void profile_free(struct profile *profile)
 {
+    g_array_unref(profile->hot_spots);
+    call_tree_free(&profile->call_tree);
+    stack_frames_close(profile->frames);
+    counts_free(&profile->counts);
     constructs_free(&profile->constructs);
     g_array_unref(profile->task_graph.lines);
     g_array_unref(profile->lock_blame);

@@ -1,8 +1,10 @@
 // Everything that the writers say about a run.
 #pragma once
 
-#include "analysis/constructs.h"
+#include "analysis/call_tree.h"
+#include "analysis/counts.h"
 #include "analysis/efficiency.h"
+#include "analysis/hot_spots.h"
 #include "analysis/offload.h"
 #include "analysis/task_graph.h"
 
@@ -14,6 +16,10 @@ struct profile {
     struct efficiency efficiency;
     struct task_graph task_graph;
     struct offload offload;
+    struct counts counts;
+    struct stack_frames *frames;
+    struct call_tree call_tree;
+    GArray *hot_spots;
     GArray *lock_blame, *barrier_blame; // of struct wait_blame, the longest first; see blame.h
     uint64_t hand_over_ns;
     GArray *findings; // of struct finding, the largest gain first

@@ -11,6 +11,22 @@ static bool knows_end(const struct recording *recording)
     return recording->info.ending != ENDING_UNKNOWN || recording->is_running;
 }
 
+// On the records' clock, which stands still in a pause.
+static uint64_t last_moment(const struct process_info *info)
+{
+    return info->paused_at ? info->paused_at
+                           : info->last.ticks - MIN(info->last.ticks, info->paused_ticks);
+}
+
+uint64_t run_paused_ns(const struct run *run)
+{
+    const struct process_info *info = &run->recording->info;
+    uint64_t ticks = knows_end(run->recording) ? info->last.ticks - MIN(info->last.ticks, run->end)
+                                               : info->paused_ticks;
+    return duration_ns(&run->timebase, ticks) +
+           (info->began_paused ? info->first.ns - info->start_ns : 0);
+}
+
 static struct whereabouts find_whereabouts(const struct replay *replay)
 {
     struct whereabouts where = {.has_ended = replay->is.end != 0};
@@ -97,12 +113,12 @@ struct run *run_open(const struct recording *recording)
         run->is_summed |= recording->threads[i].fold != NULL;
     }
 
-    run->end = knows_end(recording) ? recording->info.last.ticks : UINT64_MAX;
+    run->end = knows_end(recording) ? last_moment(&recording->info) : UINT64_MAX;
     announce_pass(run, "reading events");
     if (run->is_summed || !knows_end(recording))
         parallel_for(run->thread_count, fold_thread, run);
     if (!knows_end(recording)) {
-        run->end = recording->info.last.ticks;
+        run->end = last_moment(&recording->info);
         for (size_t i = 0; i < run->thread_count; i++)
             run->end = MAX(run->end, run->threads[i].replay->is.now);
     }

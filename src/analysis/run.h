@@ -54,6 +54,7 @@ void run_replay(struct run *run, const struct canvas *canvas, struct sampler *co
 void run_redraw(const struct run *run, const struct canvas *canvas);
 void run_free(struct run *run);
 
+uint64_t run_paused_ns(const struct run *run);
 bool run_is_timeline_complete(const struct run *run);
 // Of a run without a join.
 const char *run_why_no_timeline(const struct run *run);

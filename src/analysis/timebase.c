@@ -22,8 +22,9 @@ struct timebase timebase_of(const struct recording *recording)
             last = ring->drained;
         }
     }
-    return (struct timebase){.ns_per_tick =
-                                 (uint64_t)((rate > 0 && rate < 1e6 ? rate : 1) * 0x1p32),
-                             .first_ticks = info->first.ticks,
-                             .first_ns = MIN(info->first.ns - info->start_ns, UINT64_C(1) << 60)};
+    return (struct timebase){
+        .ns_per_tick = (uint64_t)((rate > 0 && rate < 1e6 ? rate : 1) * 0x1p32),
+        .first_ticks = info->first.ticks,
+        .first_ns =
+            MIN(info->began_paused ? 0 : info->first.ns - info->start_ns, UINT64_C(1) << 60)};
 }

@@ -1,8 +1,12 @@
 #include "capture/labels.h"
 
+#include "capture/say.h"
 #include "capture/session.h"
 #include "capture/site_log.h"
 #include "capture/sites.h"
+
+#include <stdarg.h>
+#include <stdio.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -61,4 +65,16 @@ unsigned sites_labelled(unsigned base, enum label_type type, uint64_t number, co
     if (!site && !is_full && session.state == SESSION_RECORDING)
         site = add(&label, sizeof label.entry + padded);
     return site ? site : base;
+}
+
+void labels_warn(const char *format, ...)
+{
+    static _Atomic bool is_said[SITE_LIMIT];
+    char text[LABEL_TEXT_LIMIT];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (!atomic_exchange(&is_said[sites_labelled(SITE_NONE, LABEL_NOTE, 0, text)], true))
+        say("%s", text);
 }

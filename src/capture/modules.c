@@ -230,3 +230,11 @@ uint32_t modules_logged(void)
 {
     return known_count;
 }
+
+const struct loaded_module *modules_logged_at(uintptr_t address)
+{
+    for (const struct known_module *module = known; module; module = module->next)
+        if (code_range_holds(module->loaded.range, address))
+            return &module->loaded;
+    return NULL;
+}

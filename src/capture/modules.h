@@ -30,3 +30,5 @@ struct loaded_module {
 // any. `on_unload` is called when that one goes, also with the lock held.
 const struct loaded_module *modules_find(uintptr_t address, void (*on_unload)(struct code_range));
 uint32_t modules_logged(void);
+// Among those that were loaded when modules_find() last looked. Async-signal-safe.
+const struct loaded_module *modules_logged_at(uintptr_t address);

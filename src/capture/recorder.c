@@ -1,6 +1,9 @@
 #include "capture/recorder.h"
 
+#include "capture/pauses.h"
 #include "capture/private_rings.h"
+#include "capture/readings.h"
+#include "capture/samples.h"
 #include "capture/signal_stack.h"
 
 #include <errno.h>
@@ -16,7 +19,7 @@ enum {
     CALLS_TEAM = RING_WORDS / 2,
     DRAINS_ALONE = RING_WORDS / 8 * 7,
     DRAINS_UNDER_LOCK = RING_WORDS - 256,
-    DRAINS_ANYWHERE = RING_WORDS - 4 * RECORD_MAX_WORDS,
+    DRAINS_ANYWHERE = RING_WORDS - (4 + COUNTER_LIMIT) * RECORD_MAX_WORDS,
 };
 
 // The same for the seconds since its last drain.
@@ -25,14 +28,12 @@ enum {
     DRAINS_ALONE_AFTER = 3,
 };
 
-#define BIT(type) (UINT64_C(1) << (type))
-
 // These end a wait or start a task that others wait for. A drain before one would hide in the
 // wait, or move a time that other threads' times are compared with.
-static const uint64_t bad_moments = BIT(RECORD_SYNC_END) | BIT(RECORD_WAIT_END) |
-                                    BIT(RECORD_IMPLICIT_END) | BIT(RECORD_PRIMARY_BEGIN) |
-                                    BIT(RECORD_WORKER_BEGIN) | BIT(RECORD_ACQUIRED) |
-                                    BIT(RECORD_RELEASED) | BIT(RECORD_TASK_CURRENT);
+static const uint64_t bad_moments =
+    RECORD_BIT(RECORD_SYNC_END) | RECORD_BIT(RECORD_WAIT_END) | RECORD_BIT(RECORD_IMPLICIT_END) |
+    RECORD_BIT(RECORD_PRIMARY_BEGIN) | RECORD_BIT(RECORD_WORKER_BEGIN) |
+    RECORD_BIT(RECORD_ACQUIRED) | RECORD_BIT(RECORD_RELEASED) | RECORD_BIT(RECORD_TASK_CURRENT);
 
 _Thread_local struct recorder *own_recorder;
 static _Thread_local bool is_refused __attribute__((tls_model("initial-exec")));
@@ -46,13 +47,29 @@ static void refuse_thread(int cause)
 }
 
 // Returns the ticks since the window opened.
-static uint64_t enter_window(struct recorder *self, uint64_t now)
+static uint64_t enter_window(struct recorder *self, uint64_t time)
 {
-    if (now - self->window >= RECORD_WINDOW_TICKS) {
-        self->window = now;
-        ring_put(self->ring, RECORD_TIME, 0, 0, now, 0);
+    uint64_t on_clock = time + self->pause.ticks;
+    if (on_clock - self->window >= RECORD_WINDOW_TICKS) {
+        self->window = on_clock;
+        self->has_new_window = true;
+        ring_put(self->ring, RECORD_TIME, 0, 0, time, 0);
     }
-    return now - self->window;
+    return on_clock - self->window;
+}
+
+void recorder_set_gate(struct recorder *self)
+{
+    self->gate = self->readings || self->samples || self->pause.is_on ? 0 : self->next_look + 1;
+    // Another thread may just have closed it.
+    if (pauses_have_changed(self))
+        self->gate = 0;
+}
+
+static void look_again_at(struct recorder *self, uint32_t words)
+{
+    self->next_look = words;
+    recorder_set_gate(self);
 }
 
 // The payload of RECORD_CPUS.
@@ -73,9 +90,21 @@ static uint32_t first_look(const struct recorder *self)
     return self->ring_home ? CALLS_TEAM : DRAINS_PRIVATE_RING;
 }
 
+static void note_drain(struct recorder *self, uint64_t began)
+{
+    uint64_t cpus = own_cpus(), duration = clock_ticks() - self->pause.ticks - began;
+    if (self->pause.is_on || pauses_have_changed(self))
+        return;
+    uint64_t ticks = enter_window(self, began);
+    ring_put(self->ring, RECORD_TOOL, 0, ticks, duration, 0);
+    ring_put(self->ring, RECORD_CPUS, 0, ticks, cpus, 0);
+}
+
 static bool drain(struct recorder *self, enum urgency urgency)
 {
-    uint64_t began = clock_ticks();
+    uint64_t began = clock_ticks() - self->pause.ticks;
+    readings_hold(self);
+    samples_hold(self);
     struct excursion excursion = excursion_begin();
     self->epoch = atomic_load_explicit(&session.epoch, memory_order_relaxed);
     bool drained = store_drain(&self->store, self->ring, self->thread, urgency);
@@ -83,14 +112,16 @@ static bool drain(struct recorder *self, enum urgency urgency)
     self->ring->drained = clock_instant();
     self->drained_at = self->ring->drained.ticks;
     if (drained && urgency != URGENCY_LAST) {
-        uint64_t cpus = own_cpus(), ticks = enter_window(self, began);
-        ring_put(self->ring, RECORD_TOOL, 0, ticks, clock_ticks() - began, 0);
-        ring_put(self->ring, RECORD_CPUS, 0, ticks, cpus, 0);
-        self->next_look = first_look(self);
+        note_drain(self, began);
+        look_again_at(self, first_look(self));
     } else if (!drained && urgency == URGENCY_FULL) {
         refuse_thread(cause);
     }
+    if (drained && atomic_exchange(&self->has_backup, false))
+        ring_remove_file(session.folders.stored, self->thread);
     excursion_end(excursion);
+    samples_restart(self);
+    readings_restart(self);
     return drained;
 }
 
@@ -112,31 +143,58 @@ static bool make_room(struct recorder *self, enum record_type type)
 {
     size_t used = ring_used(self->ring);
     uint64_t seconds = (clock_ticks() - self->drained_at) / session.ticks_per_second;
-    bool good_moment = !(bad_moments & BIT(type));
+    bool good_moment = !(bad_moments & RECORD_BIT(type));
     if (used > CALLS_TEAM || seconds >= CALLS_TEAM_AFTER) {
         call_team(self);
         if (self->next_look == CALLS_TEAM)
-            self->next_look = DRAINS_ALONE;
+            look_again_at(self, DRAINS_ALONE);
     }
     if (used > DRAINS_ANYWHERE || (used > DRAINS_UNDER_LOCK && good_moment))
         return drain(self, URGENCY_FULL);
     if ((used > self->next_look || seconds >= DRAINS_ALONE_AFTER) && good_moment &&
         !self->context.locks_held && !drain(self, URGENCY_ROUTINE))
-        self->next_look = DRAINS_UNDER_LOCK;
+        look_again_at(self, DRAINS_UNDER_LOCK);
     return true;
 }
 
-void record_slowly(struct recorder *self, enum record_type type, unsigned arg, uint64_t first,
+bool recorder_make_room(struct recorder *self, enum record_type next)
+{
+    self->has_new_window = false;
+    if (!is_refused && make_room(self, next))
+        return true;
+    session.lost_events += record_is_event(next);
+    return false;
+}
+
+void recorder_put(struct recorder *self, uint64_t time, const struct event *event)
+{
+    uint64_t ticks = enter_window(self, time);
+    ring_put(self->ring, event->type, event->arg, ticks, event->first, event->second);
+}
+
+bool record_slowly(struct recorder *self, enum record_type type, unsigned arg, uint64_t first,
                    uint64_t second)
 {
     if (session.state != SESSION_RECORDING)
-        return;
-    if (is_refused || !make_room(self, type)) {
-        session.lost_events += record_is_event(type);
-        return;
-    }
-    uint64_t ticks = enter_window(self, clock_ticks());
-    ring_put(self->ring, type, arg, ticks, first, second);
+        return true;
+    const struct event event = {type, arg, first, second};
+    self->open_forks += (type == RECORD_FORK) - (unsigned)(type == RECORD_JOIN);
+    if (self->samples)
+        samples_follow(self, &event);
+    if (UNLIKELY(self->pause.is_on || pauses_have_changed(self)) && !pauses_admit(self, &event))
+        return false;
+    if (self->samples)
+        samples_record(self, type);
+    // Where every record comes this way, most need not think about draining.
+    bool may_drain = atomic_load_explicit(&self->gate, memory_order_relaxed) ||
+                     self->has_new_window || ring_used(self->ring) > self->next_look || is_refused;
+    if (may_drain && !recorder_make_room(self, type))
+        return true;
+    uint64_t time = pauses_stamp(self);
+    if (self->readings)
+        readings_take(self, &event, time);
+    recorder_put(self, time, &event);
+    return true;
 }
 
 static struct recorder *recorder_new(enum thread_type type)
@@ -161,6 +219,7 @@ static struct recorder *recorder_new(enum thread_type type)
         private_rings_add(self->ring, thread);
     self->next_look = first_look(self);
     self->store = store_new();
+    pauses_add_thread(self);
     return self;
 }
 
@@ -169,9 +228,20 @@ struct recorder *recorder_new_unbound(void)
     struct excursion excursion = excursion_begin();
     struct recorder *self = recorder_new(THREAD_OTHER);
     excursion_end(excursion);
-    if (self)
+    if (self) {
+        self->pause.is_exempt = true;
         record(self, RECORD_THREAD_BEGIN, THREAD_OTHER, 0, 0);
+    }
     return self;
+}
+
+// With what belongs to the calling thread.
+static void equip(struct recorder *self)
+{
+    self->signal_stack = signal_stack_install();
+    samples_add_thread(self);
+    readings_add_thread(self);
+    recorder_set_gate(self);
 }
 
 static void attach(enum thread_type type)
@@ -181,7 +251,7 @@ static void attach(enum thread_type type)
     if (!self)
         refuse_thread(errno);
     else
-        self->signal_stack = signal_stack_install();
+        equip(self);
     if (self && type == THREAD_UNANNOUNCED) // nor will its end be
         pthread_setspecific(exit_watch, self);
     excursion_end(excursion);
@@ -199,6 +269,8 @@ static void forget_parent(void)
     is_refused = false;
     type_after_fork = THREAD_INITIAL;
     private_rings_forget_parent();
+    pauses_forget_parent();
+    samples_forget_parent();
     session_forget_parent();
 }
 
@@ -239,6 +311,9 @@ void recorder_detach(void)
     bool drained = drain(self, URGENCY_LAST);
     own_recorder = NULL;
     struct excursion excursion = excursion_begin();
+    pauses_remove_thread(self);
+    samples_remove_thread(self);
+    readings_remove_thread(self);
     if (drained && !self->ring_home)
         private_rings_remove(self->ring);
     if (drained || self->ring_home)

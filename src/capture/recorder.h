@@ -1,6 +1,7 @@
 // One thread's way into its ring. In steady state a record costs a clock read and a few stores.
 #pragma once
 
+#include "capture/held_back.h"
 #include "capture/session.h"
 #include "capture/store.h"
 
@@ -11,7 +12,7 @@
 struct thread_context {
     uint64_t task;   // the explicit task that the records show as running, or 0
     uint64_t league; // from its fork or begin until the next fork
-    uint32_t region_serial, task_serial;
+    uint32_t region_serial, task_serial, untracked_serial;
     uint32_t fork_site; // of its last fork
     uint32_t locks_held;
     uint32_t kernel_site; // of the target region whose kernel it is running
@@ -22,14 +23,36 @@ struct thread_context {
     } taskloop;
 };
 
+// What a thread knows of the pauses.
+struct pause_view {
+    uint32_t changes_seen;
+    bool is_on;
+    bool is_exempt;              // its records tell of earlier times
+    uint64_t ticks;              // in the pauses that are over
+    _Atomic uint64_t resumed_at; // when the pause that it is in ended; 0 if it has not
+    uint32_t offered_level;      // of the region that it is about to work in; see pauses.h
+    _Atomic uint64_t held_region, kept_region;
+    struct held_back held;
+    struct recorder *next, **link; // among all threads
+};
+
 struct recorder {
     _Alignas(128) struct ring *ring;
-    uint64_t window;    // ticks in the last RECORD_TIME
-    uint32_t next_look; // words in the ring at which a drain is considered again
-    uint32_t epoch;     // as of the last drain
+    uint64_t window; // ticks in the last RECORD_TIME
+    // From this many words in the ring on, records take the slow way. 0 for a thread that has
+    // counters or samples, is in a pause, or has yet to hear of one.
+    _Atomic uint32_t gate;
+    uint32_t epoch; // as of the last drain
     uint32_t thread;
     struct thread_context context;
 
+    uint32_t next_look;  // words in the ring at which a drain is considered again
+    uint32_t open_forks; // kept only for counters and samples
+    bool has_new_window;
+    _Atomic bool has_backup;
+    struct readings *readings;
+    struct samples *_Atomic samples;
+    struct pause_view pause;
     uint64_t drained_at;
     enum thread_type type;
     const char *ring_home;
@@ -55,23 +78,30 @@ ALWAYS_INLINE struct recorder *recorder_get(void)
     return UNLIKELY(!own_recorder) ? recorder_attach_unannounced() : own_recorder;
 }
 
-void record_slowly(struct recorder *self, enum record_type type, unsigned arg, uint64_t first,
+// For the parts of the slow way. False if the ring is full for good.
+bool recorder_make_room(struct recorder *self, enum record_type next);
+void recorder_put(struct recorder *self, uint64_t time, const struct event *event);
+void recorder_set_gate(struct recorder *self);
+
+bool record_slowly(struct recorder *self, enum record_type type, unsigned arg, uint64_t first,
                    uint64_t second);
 void recorder_drain_with_team(struct recorder *self);
 
-ALWAYS_INLINE void record_at(struct recorder *self, uint64_t ticks, enum record_type type,
+ALWAYS_INLINE bool record_at(struct recorder *self, uint64_t ticks, enum record_type type,
                              unsigned arg, uint64_t first, uint64_t second)
 {
-    if (UNLIKELY(ticks >= RECORD_WINDOW_TICKS || ring_used(self->ring) > self->next_look))
-        record_slowly(self, type, arg, first, second);
-    else
-        ring_put(self->ring, type, arg, ticks, first, second);
+    if (UNLIKELY(ticks >= RECORD_WINDOW_TICKS ||
+                 ring_used(self->ring) >= atomic_load_explicit(&self->gate, memory_order_relaxed)))
+        return record_slowly(self, type, arg, first, second);
+    ring_put(self->ring, type, arg, ticks, first, second);
+    return true;
 }
 
-ALWAYS_INLINE void record(struct recorder *self, enum record_type type, unsigned arg,
+// False in a pause, unless the record can't be left out.
+ALWAYS_INLINE bool record(struct recorder *self, enum record_type type, unsigned arg,
                           uint64_t first, uint64_t second)
 {
-    record_at(self, clock_ticks() - self->window, type, arg, first, second);
+    return record_at(self, clock_ticks() - self->window, type, arg, first, second);
 }
 
 // For what adds to a neighbouring record, and needs no time of its own.

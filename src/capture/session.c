@@ -75,6 +75,14 @@ static void describe_process(struct process_info *info)
     strncpy(info->program, program_invocation_name + (length > room ? length - room : 0), room);
 }
 
+// A forked child is paused if its parent was.
+static void start_clock(struct process_info *info)
+{
+    info->began_paused = session.pause.frozen_at != 0;
+    session.pause.ticks = info->paused_ticks = 0;
+    session.pause.frozen_at = info->paused_at = info->began_paused ? info->first.ticks : 0;
+}
+
 static void calibrate(struct process_info *info)
 {
     do
@@ -111,6 +119,7 @@ void session_say_unwritable(const char *folder)
 bool session_begin(const char *wanted_folder)
 {
     describe_process(&session.info);
+    start_clock(&session.info);
     bool claimed = results_folder_claim(wanted_folder, NULL, session.results);
     if (claimed) {
         folders_name_stored(&session.folders, session.results);
@@ -172,6 +181,8 @@ bool session_end(enum ending ending, int code, uint32_t thread)
         !atomic_compare_exchange_strong(&session.state, &recording, SESSION_OFF))
         return false;
     session.info.last = clock_instant();
+    session.info.paused_ticks = session.pause.ticks;
+    session.info.paused_at = session.pause.frozen_at;
     session.info.ending = ending;
     session.info.ending_code = (uint32_t)code;
     session.info.ending_thread = thread;
@@ -206,6 +217,8 @@ bool session_grant(uint64_t bytes)
     return !session.cut_cause;
 }
 
+static _Thread_local unsigned excursions __attribute__((tls_model("initial-exec"))); // they nest
+
 struct excursion excursion_begin(void)
 {
     struct excursion excursion = {.error = errno};
@@ -217,14 +230,15 @@ struct excursion excursion_begin(void)
         sigdelset(&deferred, faults[i]);
     pthread_sigmask(SIG_BLOCK, &deferred, &excursion.signals);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &excursion.cancel_state);
-    while (sem_wait(&session.descriptors) != 0 && errno == EINTR)
-        ;
+    if (excursions++ == 0)
+        TEMP_FAILURE_RETRY(sem_wait(&session.descriptors));
     return excursion;
 }
 
 void excursion_end(struct excursion excursion)
 {
-    sem_post(&session.descriptors);
+    if (--excursions == 0)
+        sem_post(&session.descriptors);
     pthread_setcancelstate(excursion.cancel_state, NULL);
     pthread_sigmask(SIG_SETMASK, &excursion.signals, NULL);
     errno = excursion.error;

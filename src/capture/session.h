@@ -19,8 +19,13 @@ enum session_state {
 
 struct session {
     _Alignas(128) _Atomic uint32_t epoch; // read often, so it has its cache lines to itself
-    _Alignas(128) _Atomic enum session_state state;
-    _Atomic uint32_t threads, live_threads;
+    _Alignas(128) struct {
+        _Atomic uint32_t changes;
+        _Atomic uint64_t ticks;     // in the pauses that are over
+        _Atomic uint64_t frozen_at; // the records' time during a pause, else 0
+    } pause;
+    _Atomic enum session_state state;
+    _Alignas(128) _Atomic uint32_t threads, live_threads;
     _Atomic uint64_t stored_bytes, allowed_bytes;
     _Atomic uint64_t lost_events;
     _Atomic int cut_cause; // 0 while the timeline goes on; an errno, or -1 for the size limit
@@ -32,6 +37,13 @@ struct session {
 };
 
 extern struct session session __attribute__((visibility("hidden")));
+
+// The time as the records have it, without pauses.
+static inline uint64_t session_ticks(void)
+{
+    uint64_t frozen_at = session.pause.frozen_at;
+    return frozen_at ? frozen_at : clock_ticks() - session.pause.ticks;
+}
 
 // The caller has filled in the settings and registrations of session.info. Says why it fails.
 bool session_begin(const char *wanted_folder);

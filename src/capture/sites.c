@@ -11,6 +11,7 @@ enum {
 };
 
 _Atomic uint64_t site_slots[SITE_SLOTS];
+_Atomic bool sites_were_vacated;
 static const struct site_entry *entries[SITE_LIMIT];
 static unsigned next_site = SITE_FIRST, slots_used;
 static struct code_range runtime, offload_runtime;
@@ -48,6 +49,7 @@ static void insert(uintptr_t address, unsigned site)
 
 static void vacate(struct code_range range)
 {
+    sites_were_vacated = true;
     // An entry lies at its home or in the run of slots after it.
     size_t homes = range.size / 4 + 2, index = first_slot(range.start);
     for (size_t seen = 0; seen < SITE_SLOTS && (seen < homes || site_slots[index]); seen++) {
@@ -55,6 +57,11 @@ static void vacate(struct code_range range)
             site_slots[index] = VACATED;
         index = slot_after(index);
     }
+}
+
+const struct loaded_module *sites_module_at(uintptr_t address)
+{
+    return modules_find(address, vacate);
 }
 
 unsigned sites_log(const void *entry, size_t size, const void **logged)
@@ -70,7 +77,7 @@ static unsigned log_site(uintptr_t address)
     const struct loaded_module *module = NULL;
     if (address >> 2 < SITE_LIMIT) {
         entry.enclosing = (uint32_t)(address >> 2);
-    } else if ((module = modules_find(address, vacate))) {
+    } else if ((module = sites_module_at(address))) {
         entry.module = module->number;
         entry.address = address - module->bias;
     }

@@ -42,6 +42,12 @@ static inline unsigned sites_tail_of(unsigned enclosing)
     return enclosing < SITE_FIRST ? enclosing : sites_find((uintptr_t)enclosing << 2);
 }
 
+// Whether code with sites has been unloaded, so that an address may have come to mean another.
+extern _Atomic bool sites_were_vacated __attribute__((visibility("hidden")));
+
+// With the log's lock held. NULL if there is none.
+const struct loaded_module *sites_module_at(uintptr_t address);
+
 // `address` is any in the runtime.
 void sites_set_runtime(uintptr_t address);
 // What lies in libomptarget has no site either.

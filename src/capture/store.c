@@ -11,7 +11,7 @@
 struct store store_new(void)
 {
     session.live_threads++;
-    return (struct store){.stored_upto = clock_ticks(), .began_before_cut = !session.cut_cause};
+    return (struct store){.stored_upto = session_ticks(), .began_before_cut = !session.cut_cause};
 }
 
 static bool write_records(const struct ring *ring, enum recording_file file, uint32_t thread,
@@ -29,7 +29,7 @@ static bool append(struct store *store, const struct ring *ring, uint32_t thread
 {
     if (!write_records(ring, FILE_EVENTS, thread, &store->size))
         return false;
-    store->stored_upto = clock_ticks();
+    store->stored_upto = session_ticks();
     return true;
 }
 

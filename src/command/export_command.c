@@ -36,6 +36,7 @@ int command_export(int argc, char **argv)
                    "  otf2     traces.otf2, for Vampir\n"
                    "  chrome   trace.json, for Perfetto\n"
                    "  csv      constructs.csv, for a spreadsheet\n"
+                   "  folded   stacks.folded, for flame graphs, from a run with call paths\n"
                    "  profile  profile.json\n"
                    "  summary  summary.txt",
         .example = "ompscope export ompscope-solver-20270101-120000 chrome csv",

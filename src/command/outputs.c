@@ -2,6 +2,7 @@
 
 #include "chrome.h"
 #include "csv.h"
+#include "folded.h"
 #include "html/report.h"
 #include "html/sketch.h"
 #include "otf2/trace.h"
@@ -75,6 +76,17 @@ static void write_chrome(struct writing *writing, const struct profile *profile)
            error ? output_describe_failure(OUTPUT_CHROME, g_strerror(error)) : NULL);
 }
 
+static void write_folded(struct writing *writing, const struct profile *profile)
+{
+    if (profile->call_tree.paths->len || writing->recording->info.outputs & OUTPUT_FOLDED)
+        write_text(writing, OUTPUT_FOLDED, folded_text(profile));
+    else
+        settle(
+            writing, OUTPUT_FOLDED,
+            output_describe_failure(
+                OUTPUT_FOLDED, "the run has no call paths; measure with OMPSCOPE_CALL_PATHS=on"));
+}
+
 // Takes `sketch` over, which may be NULL.
 static void write_from_profile(struct writing *writing, const struct profile *profile,
                                struct sketch *sketch)
@@ -113,6 +125,8 @@ bool outputs_write(const struct recording *recording, unsigned wanted, FILE *str
         finish_trace(&writing, trace, profile);
     if (wants_timeline(&writing, OUTPUT_CHROME, run))
         write_chrome(&writing, profile);
+    if (wanted & OUTPUT_FOLDED)
+        write_folded(&writing, profile);
     write_from_profile(&writing, profile, sketch);
     progress_end();
     if (wanted & OUTPUT_SUMMARY)

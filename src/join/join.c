@@ -27,6 +27,7 @@ static void take(struct sweep *sweep, struct swept_thread *thread, const struct 
         [ASK_CHUNK] = chunks_add,
         [ASK_PART] = stretches_part,
         [ASK_BARRIER_END] = stretches_barrier,
+        [ASK_BARRIERS_SKIPPED] = stretches_skip,
         [ASK_TEAM_END] = regions_end,
         [ASK_THREAD_END] = stretches_end_thread,
     };

@@ -188,6 +188,22 @@ void stretches_barrier(struct sweep *sweep, struct swept_thread *thread, const s
     start_leg(member, member->stretch + 1, 0);
 }
 
+// As stretches_barrier(), for any number of barriers that lay in a pause.
+void stretches_skip(struct sweep *sweep, struct swept_thread *thread, const struct question *skip)
+{
+    struct region *region = thread->scope->region;
+    if (!region)
+        return;
+    struct member *member = scope_member(thread->scope);
+    uint64_t number = member->stretch + MAX(1, skip->extra);
+    stretches_barrier(sweep, thread, skip);
+    for (int i = 0; i < OPEN_STRETCHES && number >= region->first_open + OPEN_STRETCHES; i++)
+        close_stretch(sweep, region);
+    if (number >= region->first_open + OPEN_STRETCHES)
+        region->first_open = number - OPEN_STRETCHES / 2;
+    start_leg(member, number, 0);
+}
+
 void stretches_finish(struct sweep *sweep, struct region *region)
 {
     for (int i = 0; i < OPEN_STRETCHES; i++) {

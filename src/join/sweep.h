@@ -120,7 +120,7 @@ bool regions_is_early(const struct sweep *sweep, const struct swept_thread *thre
 void regions_finish(struct sweep *sweep);
 
 // stretches.c
-question_handler stretches_part, stretches_barrier, stretches_end_thread;
+question_handler stretches_part, stretches_barrier, stretches_skip, stretches_end_thread;
 void stretches_begin(struct member *member, uint64_t wake_up);
 void stretches_arrive(struct sweep *sweep, const struct scope *scope, const struct question *end);
 // NULL if the scope is in no region, or so far behind that its stretch is closed.

@@ -23,6 +23,7 @@ enum output {
     OUTPUT_HTML = 8,
     OUTPUT_CHROME = 16,
     OUTPUT_CSV = 32,
+    OUTPUT_FOLDED = 64,
     OUTPUTS_WITH_TIMELINE = OUTPUT_OTF2 | OUTPUT_HTML | OUTPUT_CHROME,
 };
 
@@ -67,6 +68,8 @@ struct process_info {
     uint64_t lost_events;
     uint64_t runtime_left_ns; // if it shut down ahead of the process, as after a hard pause
     uint64_t recording_limit;
+    uint64_t paused_ticks; // in pauses that are over; the records' times leave them out
+    uint64_t paused_at;    // as the records have it; 0 outside a pause
     uint32_t pid;
     uint32_t outputs;
     uint32_t ending;
@@ -75,7 +78,8 @@ struct process_info {
     uint32_t threads;
     uint32_t loss_cause; // an errno
     uint32_t registration_count;
-    uint32_t usable_cpus, unused; // as the process started
+    uint32_t usable_cpus; // as the process started
+    uint32_t began_paused;
     char boot[BOOT_ID_SIZE];
     char host[68];
     uint32_t site_entries; // in the `sites` file, modules included; 0 if unknown
@@ -83,7 +87,7 @@ struct process_info {
     char runtime[128];
     struct registration registrations[REGISTRATION_LIMIT];
 };
-_Static_assert(sizeof(struct process_info) == 3184, "part of the format");
+_Static_assert(sizeof(struct process_info) == 3200, "part of the format");
 
 // The `sites` file is a block per module and per site, each numbered by its order.
 enum {
@@ -128,8 +132,11 @@ enum label_type {
     LABEL_GLOBAL,    // site of its address
     LABEL_POINTS_TO, // site of the allocation
     LABEL_SAMPLED,
-    LABEL_PART,   //                        of a variable, but none that the program names
-    LABEL_REGION, // site of its id, whose symbol has the line
+    LABEL_PART,    //                        of a variable, but none that the program names
+    LABEL_REGION,  // site of its id, whose symbol has the line
+    LABEL_COUNTER, // its index               its name
+    LABEL_CALLER,  // the site of its own caller or construct, in a call path
+    LABEL_PATH,    // the same, for a construct
 };
 #define DEVICE_REPORTS_WORK (UINT64_C(1) << 32)
 

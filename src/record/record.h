@@ -15,57 +15,63 @@ enum {
     RECORD_ARG_BITS = 4,
     RECORD_WINDOW_TICKS = 1 << (32 - RECORD_TYPE_BITS - RECORD_ARG_BITS),
     RECORD_MAX_WORDS = 5,
+    COUNTER_LIMIT = 1 << RECORD_ARG_BITS,
 };
 
 enum record_type {
     //                         argument              payload
-    RECORD_TIME = 1,        //                       ticks:64
-    RECORD_TOOL,            //                       ticks that the tool took:64
-    RECORD_THREAD_BEGIN,    // thread_type
-    RECORD_THREAD_END,      //
-    RECORD_INITIAL_BEGIN,   //
-    RECORD_FORK,            // fork_flag             region:64, requested threads:32
-    RECORD_JOIN,            //
-    RECORD_PRIMARY_BEGIN,   //                       team size:32
-    RECORD_WORKER_BEGIN,    // is a league           region:64, index:16, team size:16
-    RECORD_IMPLICIT_END,    // is an initial task
-    RECORD_WORK_BEGIN,      // work_type             site:16, iterations:48
-    RECORD_WORK_END,        // work_type
-    RECORD_MASKED_BEGIN,    //                       site:32
-    RECORD_MASKED_END,      //
-    RECORD_SYNC_BEGIN,      // sync_type             site:32
-    RECORD_SYNC_END,        // sync_type
-    RECORD_WAIT_BEGIN,      // sync_type             site:32
-    RECORD_WAIT_END,        // sync_type
-    RECORD_REDUCTION_BEGIN, //                       site:32
-    RECORD_REDUCTION_END,   //
-    RECORD_TASK_CREATE,     //                       site:16, task_flag:16
-    RECORD_TASK_SWITCH,     // switch_flag           next task:64
-    RECORD_TASK_END,        // task_outcome
-    RECORD_TASK_FULFIL,     // is late               task:64
-    RECORD_TASK_CURRENT,    //                       the task that the runtime calls current:64
-    RECORD_TASK_REOPEN,     //                       site of a resumed task's open taskgroup:32
-    RECORD_TASK_DURATION,   //                       ticks, on all threads, of what ends next:64
-    RECORD_DEPENDENCE,      // dependence_type       address or iteration:64
-    RECORD_TASK_EDGE,       //                       predecessor of the newest task:64
-    RECORD_ACQUIRE,         // mutex_type            site:16, lock:48
-    RECORD_ACQUIRED,        //
-    RECORD_RELEASED,        // mutex_type            unused:16, lock:48
-    RECORD_NEST_LOCK,       // is a further hold
-    RECORD_LOCK_INIT,       // mutex_type            site:16, lock:48
-    RECORD_LOCK_DESTROY,    // mutex_type            unused:16, lock:48
-    RECORD_DISPATCH,        // the runtime's kind    first iteration:64, iterations:64
-    RECORD_FLUSH,           //                       site:32
-    RECORD_CANCEL,          //                       site:16, cancel_flag:16
-    RECORD_ERROR,           // is fatal              site:32
-    RECORD_CHUNKS,          //                       how many the thread took of its loop:64
-    RECORD_CPUS,            //                       the first that it may use:32, how many:32
-    RECORD_OPERATION_BEGIN, // operation_type        site:16, amount:48
-    RECORD_OPERATION_END,   // operation_type
-    RECORD_TALLY,           // tally_type            site:16, amount:48, ticks:64
-    RECORD_DEVICE,          // device_event          site:16, amount:48, ticks:64
-    RECORD_DEVICE_BEGAN,    //                       when the next RECORD_DEVICE's work did:64
+    RECORD_TIME = 1,         //                       ticks:64
+    RECORD_TOOL,             //                       ticks that the tool took:64
+    RECORD_THREAD_BEGIN,     // thread_type
+    RECORD_THREAD_END,       //
+    RECORD_INITIAL_BEGIN,    //
+    RECORD_FORK,             // fork_flag             region:64, requested threads:32
+    RECORD_JOIN,             //
+    RECORD_PRIMARY_BEGIN,    //                       team size:32
+    RECORD_WORKER_BEGIN,     // is a league           region:64, index:16, team size:16
+    RECORD_IMPLICIT_END,     // is an initial task
+    RECORD_WORK_BEGIN,       // work_type             site:16, iterations:48
+    RECORD_WORK_END,         // work_type
+    RECORD_MASKED_BEGIN,     //                       site:32
+    RECORD_MASKED_END,       //
+    RECORD_SYNC_BEGIN,       // sync_type             site:32
+    RECORD_SYNC_END,         // sync_type
+    RECORD_WAIT_BEGIN,       // sync_type             site:32
+    RECORD_WAIT_END,         // sync_type
+    RECORD_REDUCTION_BEGIN,  //                       site:32
+    RECORD_REDUCTION_END,    //
+    RECORD_TASK_CREATE,      //                       site:16, task_flag:16
+    RECORD_TASK_SWITCH,      // switch_flag           next task:64
+    RECORD_TASK_END,         // task_outcome
+    RECORD_TASK_FULFIL,      // is late               task:64
+    RECORD_TASK_CURRENT,     //                       the task that the runtime calls current:64
+    RECORD_TASK_REOPEN,      //                       site of a resumed task's open taskgroup:32
+    RECORD_TASK_DURATION,    //                       ticks, on all threads, of what ends next:64
+    RECORD_DEPENDENCE,       // dependence_type       address or iteration:64
+    RECORD_TASK_EDGE,        //                       predecessor of the newest task:64
+    RECORD_ACQUIRE,          // mutex_type            site:16, lock:48
+    RECORD_ACQUIRED,         //
+    RECORD_RELEASED,         // mutex_type            unused:16, lock:48
+    RECORD_NEST_LOCK,        // is a further hold
+    RECORD_LOCK_INIT,        // mutex_type            site:16, lock:48
+    RECORD_LOCK_DESTROY,     // mutex_type            unused:16, lock:48
+    RECORD_DISPATCH,         // the runtime's kind    first iteration:64, iterations:64
+    RECORD_FLUSH,            //                       site:32
+    RECORD_CANCEL,           //                       site:16, cancel_flag:16
+    RECORD_ERROR,            // is fatal              site:32
+    RECORD_CHUNKS,           //                       how many the thread took of its loop:64
+    RECORD_CPUS,             //                       the first that it may use:32, how many:32
+    RECORD_OPERATION_BEGIN,  // operation_type        site:16, amount:48
+    RECORD_OPERATION_END,    // operation_type
+    RECORD_TALLY,            // tally_type            site:16, amount:48, ticks:64
+    RECORD_DEVICE,           // device_event          site:16, amount:48, ticks:64
+    RECORD_DEVICE_BEGAN,     //                       when the next RECORD_DEVICE's work did:64
+    RECORD_COUNT,            // which counter         its growth since the last reading:64
+    RECORD_SAMPLE,           // sample_flag           location:64, nanoseconds:64
+    RECORD_BARRIERS_SKIPPED, //                      how many were passed in a pause:32
 };
+
+#define RECORD_BIT(type) (UINT64_C(1) << (type))
 
 // Header included; 0 for a type that does not exist.
 static inline unsigned record_words(unsigned type)
@@ -117,6 +123,9 @@ static inline unsigned record_words(unsigned type)
         [RECORD_TALLY] = 5,
         [RECORD_DEVICE] = 5,
         [RECORD_DEVICE_BEGAN] = 3,
+        [RECORD_COUNT] = 3,
+        [RECORD_SAMPLE] = 5,
+        [RECORD_BARRIERS_SKIPPED] = 2,
     };
     return words[type];
 }
@@ -126,7 +135,8 @@ static inline bool record_is_event(unsigned type)
 {
     return type != RECORD_TIME && type != RECORD_TOOL && type != RECORD_TASK_CURRENT &&
            type != RECORD_TASK_REOPEN && type != RECORD_TASK_DURATION && type != RECORD_CHUNKS &&
-           type != RECORD_CPUS && type != RECORD_TALLY && type != RECORD_DEVICE_BEGAN;
+           type != RECORD_CPUS && type != RECORD_TALLY && type != RECORD_DEVICE_BEGAN &&
+           type != RECORD_COUNT && type != RECORD_SAMPLE && type != RECORD_BARRIERS_SKIPPED;
 }
 
 // These five keep the values of the OpenMP specification; 0 stands for one that doesn't fit.
@@ -166,6 +176,18 @@ enum sync_type {
     SYNC_BARRIER_TEAMS,
     SYNC_TASKWAIT_DEPEND = 15, // ours: the runtime reports it as a task
 };
+
+static inline bool sync_is_closing(unsigned type)
+{
+    return type == SYNC_BARRIER_PARALLEL || type == SYNC_BARRIER_TEAMS;
+}
+
+// Before OpenMP 5.1, a region's last barrier is of these types too.
+static inline bool sync_is_inner_barrier(unsigned type)
+{
+    return (type >= SYNC_BARRIER_OLD && type <= SYNC_BARRIER_IMPLEMENTATION) ||
+           type == SYNC_BARRIER_WORKSHARE;
+}
 
 enum mutex_type {
     MUTEX_LOCK = 1,
@@ -276,6 +298,24 @@ enum device_event {
     DEVICE_MEMSET,
 };
 
+enum sample_flag {
+    SAMPLE_IN_RUNTIME = 1,
+    SAMPLE_BETWEEN_REGIONS = 2,
+    SAMPLE_IS_CHARGE = 4, // the time is that of threads that were idle meanwhile
+};
+
+// A sample's place: its module's number + 1, and the address less the load bias. 0 if unknown.
+enum {
+    LOCATION_ADDRESS_BITS = 32,
+    LOCATION_BITS = 44,
+};
+
+static inline uint64_t location_make(uint32_t module, uint64_t address)
+{
+    uint64_t location = ((uint64_t)module + 1) << LOCATION_ADDRESS_BITS | address;
+    return address >> LOCATION_ADDRESS_BITS || location >> LOCATION_BITS ? 0 : location;
+}
+
 // A site is a place in the program, as a small number.
 enum {
     SITE_NONE,
@@ -295,6 +335,8 @@ enum {
 };
 #define ID_UNTIED (UINT64_C(1) << 61)
 #define ID_TARGET (UINT64_C(1) << 62)
+// A task that was created in a pause is not followed across threads either.
+#define ID_UNTRACKED ID_TARGET
 
 static inline uint32_t serial_after(uint32_t serial)
 {

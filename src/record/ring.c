@@ -6,7 +6,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-static void remove_file(const char *folder, uint32_t thread)
+void ring_remove_file(const char *folder, uint32_t thread)
 {
     char path[PATH_MAX];
     file_path(path, folder, FILE_RING, thread);
@@ -38,7 +38,7 @@ static struct ring *map_in(const char *folder, uint32_t thread)
     close(fd);
     if (memory != MAP_FAILED)
         return memory;
-    remove_file(folder, thread);
+    ring_remove_file(folder, thread);
     return NULL;
 }
 
@@ -61,7 +61,7 @@ void ring_destroy(struct ring *ring, const char *home, uint32_t thread)
 {
     munmap(ring, RING_BYTES);
     if (home)
-        remove_file(home, thread);
+        ring_remove_file(home, thread);
 }
 
 bool ring_save(const struct ring *ring, const char *folder, uint32_t thread)
@@ -75,7 +75,7 @@ bool ring_save(const struct ring *ring, const char *folder, uint32_t thread)
     bool is_saved = write(fd, ring, size) == (ssize_t)size;
     close(fd);
     if (!is_saved)
-        remove_file(folder, thread);
+        ring_remove_file(folder, thread);
     return is_saved;
 }
 
@@ -120,6 +120,18 @@ struct ring *ring_copy(const char *folder, uint32_t thread)
     free(scratch);
     close(fd);
     return copy;
+}
+
+bool ring_back_up(const struct folders *folders, uint32_t thread)
+{
+    struct ring *copy = ring_copy(folders->shared, thread);
+    if (!copy)
+        return false;
+    ring_seal(copy);
+    ring_remove_file(folders->stored, thread);
+    bool is_saved = ring_save(copy, folders->stored, thread);
+    free(copy);
+    return is_saved;
 }
 
 uint64_t ring_events(const struct ring *ring)

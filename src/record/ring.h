@@ -43,6 +43,10 @@ void ring_seal(struct ring *copy);
 // Gives a private ring a file after all. Async-signal-safe.
 bool ring_save(const struct ring *ring, const char *folder, uint32_t thread);
 
+// Copies a running thread's ring from shared memory to the results folder.
+bool ring_back_up(const struct folders *folders, uint32_t thread);
+void ring_remove_file(const char *folder, uint32_t thread);
+
 // A consistent copy, even while the owner runs; ring_size() bytes, to be freed. NULL if there is
 // no such ring or it makes no sense.
 struct ring *ring_copy(const char *folder, uint32_t thread);

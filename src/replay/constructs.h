@@ -67,13 +67,20 @@ HOT void end_chunk(struct replay *r)
             frame_key(r, loop));
 }
 
+HOT bool is_outermost_part(const struct replay *r)
+{
+    uint32_t index = depth(r) - 1;
+    while (RARELY(r->frames[index].family == FAMILY_USER))
+        index--;
+    return index == r->is.team;
+}
+
 HOT void leave_part(struct replay *r)
 {
     if (HOOKED(r, questions)) {
         end_chunk(r);
         uint64_t work = part_clock(r) - r->top->since;
-        if ((int64_t)work >= LONG_PART && depth(r) == r->is.team + 1 &&
-            r->top->kind != KIND_TASKLOOP)
+        if ((int64_t)work >= LONG_PART && is_outermost_part(r) && r->top->kind != KIND_TASKLOOP)
             ask(r, ASK_PART, work, 0, frame_key(r, r->top));
     }
     leave(r);

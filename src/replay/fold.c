@@ -1,7 +1,7 @@
 #include "replay/fold.h"
 
 enum {
-    TABLES = 4,
+    TABLES = 6,
 };
 
 struct fold_header {
@@ -9,11 +9,12 @@ struct fold_header {
     uint64_t frames;
     uint64_t entries[TABLES];
 };
-_Static_assert(sizeof(struct fold_header) == 360 && sizeof(struct frame) == 88 &&
+_Static_assert(sizeof(struct fold_header) == 376 && sizeof(struct frame) == 88 &&
                    sizeof(struct row) == 72,
                "part of the format");
 
-#define TABLES_OF(r) {&(r)->rows, &(r)->forks, &(r)->arrivals, &(r)->holds}
+#define TABLES_OF(r)                                                                               \
+    {&(r)->rows, &(r)->forks, &(r)->arrivals, &(r)->holds, &(r)->counts, &(r)->samples}
 
 off_t fold_save(const struct replay *r, const char *folder, enum recording_file file)
 {

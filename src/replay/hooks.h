@@ -33,7 +33,8 @@ enum question_type {
     ASK_CHUNK,        // from, to   ticks             row key
     ASK_PART,         // ticks                        row key
     ASK_BARRIER_END,  // idle       stalled           row key
-    ASK_TEAM_END,     // idle       stalled           is in the barrier
+    ASK_BARRIERS_SKIPPED, // idle   stalled           how many
+    ASK_TEAM_END,         // idle       stalled           is in the barrier
     ASK_THREAD_END,
 };
 
@@ -147,6 +148,8 @@ struct timeline {
     void (*task_complete)(void *self, uint64_t time, uint32_t team, uint64_t task);
     void (*acquire)(void *self, uint64_t time, uint32_t lock, uint32_t order);
     void (*release)(void *self, uint64_t time, uint32_t lock, uint32_t order);
+    // A counter has grown by the time of the next event; with `is_late`, of the one after an enter.
+    void (*count)(void *self, unsigned counter, uint64_t growth, bool is_late);
     void (*device_work)(void *self, const struct device_work *work); // in no order
 };
 

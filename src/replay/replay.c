@@ -1,6 +1,6 @@
 #include "replay/replay.h"
 
-#include "replay/locks.h"
+#include "replay/measures.h"
 #include "replay/operations.h"
 
 #include <stdlib.h>
@@ -39,6 +39,8 @@ struct replay *replay_new(uint32_t thread)
         table_init(&r->forks, sizeof(struct span_sum)) &&
         table_init(&r->arrivals, sizeof(struct span_sum)) &&
         table_init(&r->holds, sizeof(struct hold)) &&
+        table_init(&r->counts, sizeof(struct count)) &&
+        table_init(&r->samples, sizeof(struct sampled)) &&
         table_add(&r->rows, row_key(KIND_NONE, SITE_NONE)) == 0)
         return r;
     replay_free(r);
@@ -53,6 +55,8 @@ void replay_free(struct replay *r)
     table_free(&r->forks);
     table_free(&r->arrivals);
     table_free(&r->holds);
+    table_free(&r->counts);
+    table_free(&r->samples);
     free(r->frames);
     free(r);
 }
@@ -93,6 +97,18 @@ static void end_thread(struct replay *r, uint64_t time)
     r->is.end = r->is.now;
 }
 
+// Kept out of the decoding loop, which most runs go through without any of these.
+static __attribute__((noinline)) void decode_measure(struct replay *r, const word *at,
+                                                     uint64_t time)
+{
+    if (record_type(at) == RECORD_COUNT)
+        book_count(r, record_arg(at), record_wide(at));
+    else if (record_type(at) == RECORD_SAMPLE)
+        book_sample(r, record_arg(at), record_wide(at), record_wide(at + 2));
+    else
+        skip_barriers(r, time, at[1]);
+}
+
 // Records that are the tool's notes, not the runtime's events.
 HOT void decode_note(struct replay *r, const word *at, uint64_t time)
 {
@@ -113,6 +129,11 @@ HOT void decode_note(struct replay *r, const word *at, uint64_t time)
     case RECORD_CPUS:
         r->is.first_cpu = at[1];
         r->is.cpus = at[2];
+        break;
+    case RECORD_COUNT:
+    case RECORD_SAMPLE:
+    case RECORD_BARRIERS_SKIPPED:
+        decode_measure(r, at, time);
         break;
     case RECORD_TALLY:
         book_tally(r, record_arg(at), at);
@@ -139,6 +160,9 @@ HOT void decode(struct replay *r, const word *at, uint64_t time)
     case RECORD_CPUS:
     case RECORD_TALLY:
     case RECORD_DEVICE_BEGAN:
+    case RECORD_COUNT:
+    case RECORD_SAMPLE:
+    case RECORD_BARRIERS_SKIPPED:
         decode_note(r, at, time);
         break;
     case RECORD_THREAD_BEGIN:

@@ -93,6 +93,39 @@ struct hold {
     uint64_t row;
 };
 
+// How much a counter grew while a row's construct was open. Row 0 has the thread's whole.
+struct count {
+    uint64_t key;
+    uint64_t total, wait;
+};
+
+static inline uint64_t count_key(uint32_t row, unsigned counter)
+{
+    return (uint64_t)row * COUNTER_LIMIT + counter;
+}
+
+enum sample_state {
+    STATE_WORK,
+    STATE_RUNTIME,
+    STATE_WAIT,
+    STATE_LOCK,
+    STATE_IDLE,
+    STATE_COUNT,
+};
+
+// The samples at one location, by the innermost construct and the thread's state.
+struct sampled {
+    uint64_t key;
+    uint64_t ns, charged_ns;
+};
+
+static inline uint64_t sample_key(uint32_t row, enum sample_state state, uint64_t location)
+{
+    uint64_t context = (uint64_t)row * STATE_COUNT + state;
+    return (context >> (64 - LOCATION_BITS) ? state : context) << LOCATION_BITS |
+           (location >> LOCATION_BITS ? 0 : location);
+}
+
 // What an end record can close.
 enum family {
     FAMILY_ROOT,
@@ -185,7 +218,7 @@ struct recent_row {
 struct replay {
     struct progress is;
     struct frame *frames, *top, *frames_end;
-    struct table rows, forks, arrivals, holds;
+    struct table rows, forks, arrivals, holds, counts, samples;
     uint32_t thread;
     size_t slice;   // words to decode at a time
     uint64_t until; // later records are left alone

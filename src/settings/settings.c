@@ -16,7 +16,8 @@ enum {
     LONGEST_QUOTED = 60,
 };
 
-const char *const output_names[] = {"summary", "profile", "otf2", "html", "chrome", "csv", NULL};
+const char *const output_names[] = {"summary", "profile", "otf2",   "html",
+                                    "chrome",  "csv",     "folded", NULL};
 
 const char *const group_names[GROUP_COUNT + 1] = {
     "thread", "parallel", "task",        "control",  "device", "target",    "work",
@@ -35,17 +36,12 @@ __attribute__((format(printf, 2, 3))) static bool complain(struct complaint *com
     return false;
 }
 
-struct item {
-    const char *text;
-    size_t length;
-};
-
 static int quoted_length(struct item item)
 {
     return item.length < LONGEST_QUOTED ? (int)item.length : LONGEST_QUOTED;
 }
 
-static bool next_item(const char **list, struct item *item)
+bool settings_next_item(const char **list, struct item *item)
 {
     item->text = *list + strspn(*list, SEPARATORS);
     item->length = strcspn(item->text, SEPARATORS);
@@ -56,7 +52,7 @@ static bool next_item(const char **list, struct item *item)
 // A sign is an item of its own.
 static bool next_word_or_sign(const char **list, struct item *item)
 {
-    if (!next_item(list, item))
+    if (!settings_next_item(list, item))
         return false;
     item->length = strspn(item->text, "+-") ? 1 : strcspn(item->text, SEPARATORS "+-");
     *list = item->text + item->length;
@@ -88,7 +84,7 @@ static bool parse_folder(struct settings *settings, const char *text, struct com
 static bool parse_outputs(struct settings *settings, const char *text, struct complaint *complaint)
 {
     unsigned outputs = 0;
-    for (struct item item; next_item(&text, &item);) {
+    for (struct item item; settings_next_item(&text, &item);) {
         int index = choose(item, output_names, complaint);
         if (index < 0)
             return false;
@@ -170,22 +166,75 @@ static bool parse_clock(struct settings *settings, const char *text, struct comp
     return index >= 0;
 }
 
-static bool parse_signals(struct settings *settings, const char *text, struct complaint *complaint)
+static bool parse_switch(bool *is_on, const char *text, struct complaint *complaint)
 {
     static const char *const answers[] = {"on",    "off", "yes", "no", "true",
                                           "false", "1",   "0",   NULL};
     int index = choose((struct item){text, strlen(text)}, answers, complaint);
-    settings->signal_handlers = index % 2 == 0;
+    *is_on = index % 2 == 0;
     return index >= 0;
+}
+
+static bool parse_signals(struct settings *settings, const char *text, struct complaint *complaint)
+{
+    return parse_switch(&settings->signal_handlers, text, complaint);
+}
+
+static bool parse_paths(struct settings *settings, const char *text, struct complaint *complaint)
+{
+    return parse_switch(&settings->call_paths, text, complaint);
+}
+
+static bool parse_paused(struct settings *settings, const char *text, struct complaint *complaint)
+{
+    return parse_switch(&settings->start_paused, text, complaint);
+}
+
+// Which names exist, only PAPI in the measured process can tell.
+static bool parse_counters(struct settings *settings, const char *text, struct complaint *complaint)
+{
+    text += strspn(text, SEPARATORS);
+    return snprintf(settings->counters, sizeof settings->counters, "%s", text) <
+               (int)sizeof settings->counters ||
+           complain(complaint, "the list is longer than %zu bytes", sizeof settings->counters - 1);
+}
+
+static bool parse_sampling(struct settings *settings, const char *text, struct complaint *complaint)
+{
+    enum {
+        USUAL_HZ = 200,
+        MOST_HZ = 10000,
+    };
+    char *unit;
+    unsigned long hz = strtoul(text, &unit, 10);
+    unit += strspn(unit, BLANKS);
+    bool is_on;
+    // "1" is how people switch things on.
+    if (parse_switch(&is_on, text, &(struct complaint){""}))
+        hz = is_on ? USUAL_HZ : 0;
+    else if (!isdigit((unsigned char)*text) || hz > MOST_HZ ||
+             (*unit && strcasecmp(unit, "hz") != 0))
+        return complain(complaint, "'%.*s' is not on, off, or a rate of up to %d Hz",
+                        LONGEST_QUOTED, text, MOST_HZ);
+    settings->sampling_hz = (unsigned)hz;
+    return true;
 }
 
 const struct setting setting_table[] = {
     {PREFIX "DIR", "dir", "DIR", "Results folder (default: a new ompscope-PROGRAM-DATE-TIME)",
      parse_folder},
     {PREFIX "OUTPUTS", "outputs", "LIST",
-     "Any of summary, profile, otf2, html (the default four), chrome, csv", parse_outputs},
+     "Any of summary, profile, otf2, html (the default four), chrome, csv, folded", parse_outputs},
     {PREFIX "EVENTS", "events", "LIST", "mandatory, standard (default) or all, then +GROUP, -GROUP",
      parse_events},
+    {PREFIX "COUNTERS", "counters", "LIST",
+     "PAPI events, or the sets ipc, cache, branch, flops, os", parse_counters},
+    {PREFIX "CALL_PATHS", "call-paths", "on|off",
+     "Split constructs by their callers (default: off)", parse_paths},
+    {PREFIX "SAMPLING", "sampling", "on|off|HZ", "Find the hot lines; on is 200 Hz (default: off)",
+     parse_sampling},
+    {PREFIX "START_PAUSED", "start-paused", "on|off",
+     "Wait for omp_control_tool to start (default: off)", parse_paused},
     {PREFIX "RECORDING_LIMIT", "recording-limit", "SIZE",
      "Where the timeline stops; the profile goes on (default: 2G)", parse_limit},
     {PREFIX "CLOCK", "clock", "CLOCK", "auto (default) or monotonic", parse_clock},

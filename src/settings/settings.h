@@ -45,6 +45,9 @@ struct settings {
     enum level level;
     uint32_t added_groups, removed_groups; // a bit each
     uint64_t recording_limit;
+    char counters[2048];
+    unsigned sampling_hz; // 0 for none
+    bool call_paths, start_paused;
     bool monotonic_clock;
     bool signal_handlers;
 };
@@ -60,6 +63,14 @@ struct setting {
 
 // Ends with an entry without a variable.
 extern const struct setting setting_table[];
+
+struct item {
+    const char *text;
+    size_t length;
+};
+
+// Takes the next item of a list.
+bool settings_next_item(const char **list, struct item *item);
 
 void settings_default(struct settings *settings);
 // An empty value changes nothing, nor does a bad one, which gets a complaint that starts "NAME: ".

@@ -169,16 +169,16 @@ size_t debug_info_statements(struct debug_info *info, uint64_t start, uint64_t e
 }
 
 // dwarf_decl_file() rejects file 0, which DWARF 5 allows, and in split units may even abort.
-static struct position declaration_of(struct debug_info *info, struct unit *unit, Dwarf_Die *die)
+static struct position position_in(struct debug_info *info, struct unit *unit, Dwarf_Die *die,
+                                   unsigned file_name, unsigned line_name)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Word index;
+    Dwarf_Word index, line;
     Dwarf_Die owner;
     Dwarf_Files *files;
     size_t count;
-    int line;
-    if (dwarf_decl_line(die, &line) != 0 ||
-        dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) != 0 ||
+    if (dwarf_formudata(dwarf_attr_integrate(die, line_name, &attribute), &line) != 0 ||
+        dwarf_formudata(dwarf_attr_integrate(die, file_name, &attribute), &index) != 0 ||
         !dwarf_cu_die(attribute.cu, &owner, NULL, NULL, NULL, NULL, NULL, NULL) ||
         dwarf_getsrcfiles(&owner, &files, &count) != 0)
         return (struct position){0};
@@ -193,7 +193,8 @@ static const struct scope *add_scope(struct debug_info *info, struct unit *unit,
     *scope = (struct scope){
         .name = string_of(die, DW_AT_name),
         .linkage_name = string_of(die, DW_AT_linkage_name),
-        .declared = declaration_of(info, unit, die),
+        .declared = position_in(info, unit, die, DW_AT_decl_file, DW_AT_decl_line),
+        .called_at = position_in(info, unit, die, DW_AT_call_file, DW_AT_call_line),
         .is_inlined = dwarf_tag(die) == DW_TAG_inlined_subroutine,
         .outer = outer,
     };

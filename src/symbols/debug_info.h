@@ -16,6 +16,7 @@ struct position {
 struct scope {
     const char *name, *linkage_name; // either can be NULL
     struct position declared;
+    struct position called_at; // if it is inlined
     bool is_inlined;
     const struct scope *outer; // what it was inlined into, or is nested in
 };

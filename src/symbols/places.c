@@ -61,6 +61,12 @@ static char *name_at(struct image *image, uint64_t address)
 {
     const char *symbol = symbol_at(image, address);
     const struct scope *scope = debug_info_scope(image->debug_info, address);
+    // A body can start with inlined code, and is not that function's for it.
+    struct function function;
+    bool is_start =
+        binary_function_at(image->binary, address, &function) && function.start == address;
+    while (is_start && scope && scope->is_inlined)
+        scope = scope->outer;
     char *name = scope ? name_of_scope(scope, symbol) : NULL;
     return name || !symbol ? name : name_of_owner(symbol);
 }
@@ -127,6 +133,7 @@ void place_clear(struct place *place)
     g_free(place->file);
     g_free(place->function);
     g_free(place->module);
+    g_free(place->name);
     *place = (struct place){0};
 }
 
@@ -183,6 +190,36 @@ struct place place_of_call(struct places *places, struct image *image, uint64_t 
     if (!position.line)
         position = start_of_function(image, end - 1);
     return place_at(places, image, end, end - 1, position);
+}
+
+static bool is_outlined(const struct scope *scope)
+{
+    const char *name = scope->linkage_name ? scope->linkage_name : scope->name;
+    return name && name_is_outlined(name);
+}
+
+void places_visit_frames(struct image *image, const struct module *module, uint64_t address,
+                         frame_visitor *visit, void *data)
+{
+    const struct scope *scope = image ? debug_info_scope(image->debug_info, address) : NULL;
+    struct position position =
+        image ? debug_info_position(image->debug_info, address) : (struct position){0};
+    // What a construct's body was inlined into is only the compiler's wrapper.
+    for (; scope && scope->is_inlined && scope->outer && !is_outlined(scope);
+         scope = scope->outer) {
+        g_autofree char *name = name_of_scope(scope, NULL);
+        visit(place_new(module, position, name), data);
+        position = scope->called_at;
+    }
+    const char *symbol = image ? symbol_at(image, address) : NULL;
+    g_autofree char *name = scope ? name_of_scope(scope, symbol) : NULL;
+    if (!name && symbol)
+        name = name_of_owner(symbol);
+    if (!name && symbol && (address = creator_of(image, address)))
+        name = owner_at(image, address);
+    if (!name && module)
+        name = g_path_get_basename(module->path);
+    visit(place_new(module, position, name), data);
 }
 
 // clang passes the runtime ";file;function;line;column;;", which no optimization disturbs.

@@ -18,3 +18,7 @@ struct place place_of_call(struct places *places, struct image *image, uint64_t 
 
 // For a module whose file can't be used. With NULL, for no module at all.
 struct place place_without_binary(const struct module *module, uint64_t end);
+
+// As symbols_visit_frames(). `image` is NULL if the module's file can't be used.
+void places_visit_frames(struct image *image, const struct module *module, uint64_t address,
+                         frame_visitor *visit, void *data);

@@ -48,6 +48,7 @@ struct place {
     unsigned line;  // 0 without debug information
     char *function; // without debug information, "name+0x1f", or "module+0x1f" if stripped
     char *module;   // path of the binary that holds the code, "" if unknown
+    char *name;     // of a user region; otherwise NULL
 };
 
 struct symbols;
@@ -61,3 +62,10 @@ struct place symbols_locate(struct symbols *symbols, const struct site *site);
 // For a site that is the address of data. `function` is the variable that holds it, or "".
 struct place symbols_name_variable(struct symbols *symbols, const struct site *site);
 void place_clear(struct place *place);
+
+// Takes `place` over.
+typedef void frame_visitor(struct place place, void *data);
+// Visits the function at `address`, then those that it was inlined into: at least one. Without
+// debug information their names have no offset. `module` may be NULL.
+void symbols_visit_frames(struct symbols *symbols, const struct module *module, uint64_t address,
+                          frame_visitor *visit, void *data);

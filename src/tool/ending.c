@@ -1,6 +1,6 @@
 #include "tool/ending.h"
 
-#include "capture/recorder.h"
+#include "capture/samples.h"
 #include "tool/parking.h"
 #include "tool/reporter.h"
 
@@ -24,6 +24,7 @@ void ending_report(enum ending ending, int code)
             sleep(1);
         if (session_end(ending, code, own_recorder ? own_recorder->thread : THREAD_LIMIT)) {
             parking_begin();
+            samples_record_last();
             reporter_run();
             parking_end();
         }

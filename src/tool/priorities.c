@@ -50,7 +50,7 @@ static const struct row table[] = {
     {ROW(implicit_task, implicit_task, on_implicit_task),       MANDATORY, GROUP_PARALLEL,    LEVEL_MANDATORY, true},
     {ROW(task_create, task_create, on_task_create),             MANDATORY, GROUP_TASK,        LEVEL_MANDATORY, true},
     {ROW(task_schedule, task_schedule, on_task_schedule),       MANDATORY, GROUP_TASK,        LEVEL_MANDATORY, true},
-    {UNHANDLED(control_tool),                                   MANDATORY, GROUP_CONTROL,     LEVEL_MANDATORY, false},
+    {NAMESAKE(control_tool, on_control_tool),                   MANDATORY, GROUP_CONTROL,     LEVEL_MANDATORY, false},
     {NAMESAKE(device_initialize, on_device_initialize),         MANDATORY, GROUP_DEVICE,      LEVEL_MANDATORY, true},
     {NAMESAKE(device_finalize, on_device_finalize),             MANDATORY, GROUP_DEVICE,      LEVEL_MANDATORY, false},
     {NAMESAKE(device_load, on_device_load),                     MANDATORY, GROUP_DEVICE,      LEVEL_MANDATORY, false},

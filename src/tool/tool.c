@@ -1,7 +1,10 @@
 // The library's life cycle, from the runtime's first call to the report at exit.
-#include "call_site.h"
+#include "call_paths.h"
 #include "capture/membership.h"
+#include "capture/pauses.h"
+#include "capture/samples.h"
 #include "capture/say.h"
+#include "counters.h"
 #include "offload/connection.h"
 #include "tool/ending.h"
 #include "tool/priorities.h"
@@ -42,9 +45,16 @@ static bool start(void)
 {
     session.info.outputs = settings.outputs;
     session.info.recording_limit = settings.recording_limit;
+    pauses_prepare(settings.start_paused);
     if (!membership_begin(settings.folder))
         return false;
     recorders_start();
+    if (settings.counters[0])
+        counters_start(settings.counters);
+    if (settings.call_paths || settings.outputs & OUTPUT_FOLDED)
+        call_paths_start();
+    if (settings.sampling_hz)
+        samples_enable(settings.sampling_hz);
     atexit(note_exit);
     if (settings.signal_handlers)
         signals_watch();

@@ -109,7 +109,9 @@ static uint32_t name_row(struct namer *namer, uint32_t key)
     guint known = GPOINTER_TO_UINT(g_hash_table_lookup(namer->by_key, GUINT_TO_POINTER(key)));
     const char *kind = kinds[row_kind(key)].construct;
     if (kind && !known) {
-        g_autofree char *label = place_label(lines_at(namer->profile->lines, row_site(key)));
+        const struct place *where = lines_at(namer->profile->lines, row_site(key));
+        g_autofree char *label =
+            row_kind(key) == KIND_USER && where->name ? g_strdup(where->name) : place_label(where);
         g_autofree char *place = page_shorten(label, WIDEST_PLACE);
         g_autofree char *name = g_strjoin(" ", kind, place, NULL);
         known = subjects_number(&namer->subjects, name) + 1;

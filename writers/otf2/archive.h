@@ -10,6 +10,10 @@ enum {
     ATTRIBUTE_CONSTRUCT,
 };
 
+enum {
+    COUNTERS_METRIC,
+};
+
 // A thread's events name regions by the index of their row; row 0 is the program itself.
 struct location {
     uint64_t events;

@@ -110,7 +110,7 @@ static OTF2_RegionRef define_region(struct definer *definer, enum kind kind, uns
         OTF2_StringRef function = string(definer, "%s", place->function);
         OTF2_StringRef file =
             *place->file ? string(definer, "%s", place->file) : OTF2_UNDEFINED_STRING;
-        OTF2_Paradigm paradigm = kind == KIND_NONE ? OTF2_PARADIGM_USER
+        OTF2_Paradigm paradigm = kind == KIND_NONE || kind == KIND_USER ? OTF2_PARADIGM_USER
                                  : kind == KIND_TOOL || kind == KIND_HASHING
                                      ? OTF2_PARADIGM_MEASUREMENT_SYSTEM
                                      : OTF2_PARADIGM_OPENMP;
@@ -248,6 +248,22 @@ static void define_attribute(struct definer *definer, OTF2_AttributeRef id, OTF2
                                         string(definer, "%s", meaning), type);
 }
 
+static void define_counters(struct definer *definer, const struct counts *counts)
+{
+    OTF2_MetricMemberRef members[COUNTER_LIMIT];
+    for (unsigned i = 0; i < counts->count; i++) {
+        OTF2_StringRef name = string(definer, "%s", counts->names[i]);
+        OTF2_GlobalDefWriter_WriteMetricMember(definer->writer, members[i] = i, name, name,
+                                               OTF2_METRIC_TYPE_PAPI, OTF2_METRIC_ACCUMULATED_START,
+                                               OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, 0,
+                                               string(definer, "#"));
+    }
+    if (counts->count)
+        OTF2_GlobalDefWriter_WriteMetricClass(definer->writer, COUNTERS_METRIC,
+                                              (uint8_t)counts->count, members,
+                                              OTF2_METRIC_SYNCHRONOUS, OTF2_RECORDER_KIND_CPU);
+}
+
 void definitions_write(const struct trace *trace, const struct profile *profile)
 {
     g_autoptr(GHashTable) strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -269,6 +285,7 @@ void definitions_write(const struct trace *trace, const struct profile *profile)
                      "The task is on the heaviest path through the task graph");
     define_attribute(&definer, ATTRIBUTE_CONSTRUCT, OTF2_TYPE_REGION, "construct",
                      "The target region that launched the kernel");
+    define_counters(&definer, &profile->counts);
     define_locations(&definer);
     define_lanes(&definer);
     define_teams(&definer, trace->run->join->teams);

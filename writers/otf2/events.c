@@ -15,6 +15,13 @@ struct pen {
     uint32_t number;
     bool draws_teams;
     uint32_t ranked_team, rank; // the thread's rank, in the team last asked about
+    struct {
+        uint8_t count;
+        bool is_fresh, has_late; // since the last metric event
+        OTF2_Type types[COUNTER_LIMIT];
+        OTF2_MetricValue totals[COUNTER_LIMIT];
+        uint64_t late[COUNTER_LIMIT];
+    } counters;
 };
 
 static OTF2_TimeStamp stamp(const struct pen *pen, uint64_t ticks)
@@ -29,14 +36,46 @@ static OTF2_TimeStamp stamp(const struct pen *pen, uint64_t ticks)
             OTF2_EvtWriter_##event((pen)->writer, attributes, stamp(pen, ticks), __VA_ARGS__);     \
     } while (0)
 
+static void count(void *self, unsigned counter, uint64_t growth, bool is_late)
+{
+    struct pen *pen = self;
+    *(is_late ? &pen->counters.late[counter] : &pen->counters.totals[counter].unsigned_int) +=
+        growth;
+    pen->counters.has_late |= is_late;
+    pen->counters.is_fresh = pen->counters.count > 0;
+}
+
+static void write_totals(struct pen *pen, uint64_t time)
+{
+    WRITE(Metric, pen, NULL, time, COUNTERS_METRIC, pen->counters.count, pen->counters.types,
+          pen->counters.totals);
+    pen->counters.is_fresh = pen->counters.has_late;
+    for (unsigned i = 0; pen->counters.has_late && i < COUNTER_LIMIT; i++)
+        pen->counters.totals[i].unsigned_int += pen->counters.late[i];
+    if (pen->counters.has_late)
+        memset(pen->counters.late, 0, sizeof pen->counters.late);
+    pen->counters.has_late = false;
+}
+
+// The counters' running totals go just before the event at which they were read.
+static inline struct pen *after_totals(void *self, uint64_t time)
+{
+    struct pen *pen = self;
+    if (G_UNLIKELY(pen->counters.is_fresh))
+        write_totals(pen, time);
+    return pen;
+}
+
 static void enter(void *self, uint64_t time, uint32_t row)
 {
-    WRITE(Enter, (struct pen *)self, NULL, time, row);
+    struct pen *pen = after_totals(self, time);
+    WRITE(Enter, pen, NULL, time, row);
 }
 
 static void leave(void *self, uint64_t time, uint32_t row)
 {
-    WRITE(Leave, (struct pen *)self, NULL, time, row);
+    struct pen *pen = after_totals(self, time);
+    WRITE(Leave, pen, NULL, time, row);
 }
 
 // Writing an event empties the list again.
@@ -48,17 +87,20 @@ static OTF2_AttributeList *flagged(const struct pen *pen, OTF2_AttributeRef attr
 
 static void enter_critical_task(void *self, uint64_t time, uint32_t row)
 {
-    WRITE(Enter, (struct pen *)self, flagged(self, ATTRIBUTE_CRITICAL_PATH), time, row);
+    struct pen *pen = after_totals(self, time);
+    WRITE(Enter, pen, flagged(self, ATTRIBUTE_CRITICAL_PATH), time, row);
 }
 
 static void leave_unfinished(void *self, uint64_t time, uint32_t row)
 {
-    WRITE(Leave, (struct pen *)self, flagged(self, ATTRIBUTE_UNFINISHED), time, row);
+    struct pen *pen = after_totals(self, time);
+    WRITE(Leave, pen, flagged(self, ATTRIBUTE_UNFINISHED), time, row);
 }
 
 static void fork_team(void *self, uint64_t time, uint32_t requested)
 {
     struct pen *pen = self;
+    after_totals(pen, time);
     if (pen->draws_teams)
         WRITE(ThreadFork, pen, NULL, time, OTF2_PARADIGM_OPENMP, requested);
 }
@@ -164,6 +206,9 @@ static void *begin_thread(void *self, size_t index, const struct replay *replay)
                       .thread = (uint32_t)index,
                       .number = replay->thread,
                       .draws_teams = !run->join->teams_conflict};
+    const char *names[COUNTER_LIMIT];
+    pen.counters.count = (uint8_t)counter_names(run->recording, names);
+    memset(pen.counters.types, OTF2_TYPE_UINT64, sizeof pen.counters.types);
     if (run->join->threads[index].is_main)
         OTF2_EvtWriter_Enter(pen.writer, NULL, trace->start, PROGRAM_REGION);
     return g_memdup2(&pen, sizeof pen);
@@ -205,6 +250,7 @@ struct canvas events_canvas(struct trace *trace)
         .acquire = acquire,
         .release = release,
         .device_work = draw_on_device,
+        .count = count,
     };
     return (struct canvas){&timeline, trace, begin_thread, end_thread};
 }
