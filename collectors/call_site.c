@@ -115,7 +115,10 @@ unsigned call_site_of_fork_in_task(const struct recorder *self, unsigned site)
 unsigned call_site_of_odd_task(struct recorder *self, const void *address, unsigned mark,
                                unsigned *flags)
 {
-    if (!address && is_runtime_a_library && *flags & TASK_UNDEFERRED)
+    bool is_hidden =
+        address ? sites_is_gomp_stand_in((uintptr_t)address) && !self->context.open_taskloops
+                : is_runtime_a_library;
+    if (is_hidden && *flags & TASK_UNDEFERRED)
         return site_of_undeferred_task(self);
     if (mark == SITE_NONE)
         return call_site_behind_runtime(self, address, mark);

@@ -57,7 +57,6 @@ def test_a_gcc_build_is_measured(habits, tmp_path, mode):
     ("defaults", {}, "schedule 2,1\n3 teams, 6 threads, 1 levels\n"),
     ("defaults", {"OMP_SCHEDULE": "guided,7", "OMP_NUM_TEAMS": 2}, "schedule 3,7\n2 teams"),
     ("newer_routines", {}, "5 teams, 5 threads"),
-    ("undeferred_copy", {}, "13\n3\n"),
     ("task_reduction", {}, "45\n"),
     ("hard_pause", {}, "24750 10\n0\n24750 10\n"),
     ("deep_stack", {}, "1\n"),
@@ -69,6 +68,18 @@ def test_it_behaves_as_on_libgomp(habits, tmp_path, scenario, variables, printed
     assert printed in results.process.stdout
     assert results.profile["complete"] and results.profile["events"]
     assert "OMP:" not in results.process.stderr
+
+
+@pytest.mark.parametrize("scenario, printed, kind, tag, count", [
+    ("undeferred_copy", "13\n3\n", "task", "undeferred", 1),
+    ("downwards", "10 9 8 7 6 8 55 21\n", "loop", "downwards", 2),
+    ("taskloops", "39 0x444\n", "task", "taskloop", 2),
+])
+def test_what_libomp_would_get_wrong(habits, tmp_path, scenario, printed, kind, tag, count):
+    results = measure(tmp_path, habits, scenario)
+    assert results.process.stdout == printed
+    assert results.row(kind, harness.line_of("gcc/habits.c", tag))["count"] == count
+    assert all(row["file"].endswith("habits.c") for row in results.profile["constructs"])
 
 
 @pytest.mark.parametrize("compiler", ["gfortran", "flang-22"])
@@ -132,6 +143,7 @@ def test_a_library_with_much_static_thread_local_storage(tmp_path, tunables):
     ("TARGET", "GOMP_target_ext", "omp target"),
     ("SCAN", "GOMP_loop_start", "omp scan"),
     ("DETACH", "omp_fulfill_event", "omp task detach"),
+    ("CANCEL", "GOMP_cancel", "OMP_CANCELLATION=true"),
     ("MEMORY", "omp_target_is_present", "device memory"),
 ])
 def test_what_libomp_lacks_is_refused(tmp_path, macro, symbol, construct):
@@ -140,7 +152,7 @@ def test_what_libomp_lacks_is_refused(tmp_path, macro, symbol, construct):
                           "-fPIC", "-fno-plt", "-Dmain=entry")
     for *command, culprit in [[program], ["sh", "-c", '"$0"; exit', program],
                               [sys.executable, "-c", CALL, module]]:
-        done = launch(tmp_path, *command, culprit)
+        done = launch(tmp_path, *command, culprit, OMP_CANCELLATION="true")
         assert (done.returncode, done.stdout) == (126, "")
         [line] = done.stderr.splitlines()
         assert f"({symbol})" in line and construct in line and str(culprit) in line

@@ -41,6 +41,7 @@ static struct code_range range_of(const struct dl_phdr_info *info)
 
 struct library_search {
     uintptr_t address;
+    const char *prefix; // of its file's name, or NULL
     struct code_range found;
 };
 
@@ -48,7 +49,10 @@ static int match_library(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     struct library_search *search = data;
-    bool found = info->dlpi_name[0] && code_range_holds(range_of(info), search->address);
+    bool found =
+        search->prefix
+            ? strncmp(basename(info->dlpi_name), search->prefix, strlen(search->prefix)) == 0
+            : info->dlpi_name[0] && code_range_holds(range_of(info), search->address);
     if (found)
         search->found = range_of(info);
     return found;
@@ -70,6 +74,13 @@ static int holds(struct dl_phdr_info *info, size_t size, void *address)
 bool modules_hold(uintptr_t address)
 {
     return dl_iterate_phdr(holds, (void *)address);
+}
+
+struct code_range modules_library_named(const char *prefix)
+{
+    struct library_search search = {.prefix = prefix};
+    dl_iterate_phdr(match_library, &search);
+    return search.found;
 }
 
 static size_t padded(size_t size, size_t alignment)

@@ -15,6 +15,8 @@ static inline bool code_range_holds(struct code_range range, uintptr_t address)
 
 // Empty if `address` is in the executable, or nowhere.
 struct code_range modules_library_at(uintptr_t address);
+// The first whose file's name starts so.
+struct code_range modules_library_named(const char *prefix);
 // Whether `address` is in the executable or in any library.
 bool modules_hold(uintptr_t address);
 

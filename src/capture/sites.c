@@ -14,7 +14,7 @@ _Atomic uint64_t site_slots[SITE_SLOTS];
 _Atomic bool sites_were_vacated;
 static const struct site_entry *entries[SITE_LIMIT];
 static unsigned next_site = SITE_FIRST, slots_used;
-static struct code_range runtime, offload_runtime;
+static struct code_range runtime, gomp_stand_in, offload_runtime;
 
 static size_t slot_after(size_t index)
 {
@@ -130,6 +130,7 @@ void sites_set_runtime(uintptr_t address)
     if (runtime.size)
         vacate(runtime);
     runtime = modules_library_at(address);
+    gomp_stand_in = modules_library_named("libgomp");
     site_log_unlock();
 }
 
@@ -139,9 +140,14 @@ void sites_set_offload_runtime(uintptr_t address)
         offload_runtime = modules_library_at(address);
 }
 
+bool sites_is_gomp_stand_in(uintptr_t address)
+{
+    return code_range_holds(gomp_stand_in, address);
+}
+
 bool sites_is_runtime(uintptr_t address)
 {
-    return code_range_holds(runtime, address);
+    return code_range_holds(runtime, address) || sites_is_gomp_stand_in(address);
 }
 
 void sites_classify(uintptr_t address, unsigned mark)

@@ -53,6 +53,8 @@ void sites_set_runtime(uintptr_t address);
 // What lies in libomptarget has no site either.
 void sites_set_offload_runtime(uintptr_t address);
 bool sites_is_runtime(uintptr_t address);
+// That counts as part of the runtime.
+bool sites_is_gomp_stand_in(uintptr_t address);
 void sites_classify(uintptr_t address, unsigned mark);
 
 // With the log's lock held. Gives the entry the next number, or else SITE_NONE.

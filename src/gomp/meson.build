@@ -1,4 +1,4 @@
-stand_in_sources = files('lent.c', 'stand_in.c')
+stand_in_sources = files('lent.c', 'loops.c', 'stand_in.c', 'tasks.c')
 stand_in_versions = meson.current_source_dir() / 'stand_in.map'
 
 audit_sources = files(

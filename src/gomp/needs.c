@@ -1,6 +1,7 @@
 #include "gomp/needs.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 // Absent from libomp, or there and wrong: its GOMP_target and GOMP_teams do nothing, and its
@@ -119,6 +120,11 @@ struct need unmet_need(const struct link_map *object)
         if (symbol)
             return (struct need){symbol, lacking[i].construct};
     }
+    // There a cancelled loop cancels the next ones too, and cancelled tasks are not destroyed.
+    const char *cancellation = getenv("OMP_CANCELLATION");
+    if (cancellation && strcasestr(cancellation, "true") &&
+        find_import(&imports, "GOMP_cancel", "*"))
+        return (struct need){"GOMP_cancel", "`omp cancel`, with OMP_CANCELLATION=true"};
     bool reduces = find_import(&imports, "GOMP_workshare_task_reduction_unregister", "*");
     for (size_t i = 0; !reduces && i < sizeof general_starts / sizeof *general_starts; i++)
         if (find_import(&imports, general_starts[i], "*"))

@@ -1,9 +1,8 @@
-// Takes libgomp's place, and depends on libomp. It holds only what libomp has under another symbol
-// version, or does differently from libgomp.
+// Routines, teams and defaults.
+#include "gomp/stand_in.h"
+
 #include "gomp/lent.h"
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -14,12 +13,7 @@ enum {
     LARGEST_DEFAULT_STACK = 64 << 20, // libomp follows `ulimit -s` only so far
 };
 
-// Defines `name` for the programs that ask for it at `version`.
-#define STAND_IN(version, type, name, parameters)                                                  \
-    __asm__(".symver stand_in_" #name ", " #name "@" version);                                     \
-    __attribute__((visibility("default"))) type stand_in_##name parameters
-
-// The same, by a call to libomp's. gfortran's form takes every argument by reference.
+// Each is one call to libomp. gfortran's form takes every argument by reference.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define FUNCTION(version, type, name, parameters, call)                                            \
     STAND_IN(version, type, name, parameters)                                                      \
@@ -55,8 +49,6 @@ int omp_pause_resource(int kind, int device);
 int omp_pause_resource_all(int kind);
 void omp_set_num_teams(int teams);
 void omp_set_teams_thread_limit(int limit);
-void GOMP_task(void (*body)(void *), void *data, void (*copy)(void *, void *), long size,
-               long alignment, bool is_deferrable, unsigned flags, void **dependences);
 void GOMP_teams_reg(void (*body)(void *), void *data, unsigned teams, unsigned thread_limit,
                     unsigned flags);
 
@@ -101,29 +93,6 @@ FUNCTION("OMP_5.0", int, omp_pause_resource_all, (int kind), ((void)kind, omp_pa
 FUNCTION("OMP_5.0", int, omp_pause_resource_all_, (const int *kind), ((void)kind, omp_pause_resource_all(PAUSE_SOFT)))
 // clang-format on
 
-// libomp would run the body on the data that `copy` takes, not on the data that it makes.
-__attribute__((noinline)) static void run_on_copy(void (*body)(void *), void *data,
-                                                  void (*copy)(void *, void *), long size,
-                                                  long alignment, unsigned flags,
-                                                  void **dependences)
-{
-    char room[size + alignment];
-    char *copied = room + (-(uintptr_t)room & (uintptr_t)(alignment - 1));
-    copy(copied, data);
-    GOMP_task(body, copied, NULL, size, alignment, false, flags, dependences);
-}
-
-// These two end in tail calls, so that libomp sees the program's return address.
-STAND_IN("GOMP_2.0", void, GOMP_task,
-         (void (*body)(void *), void *data, void (*copy)(void *, void *), long size, long alignment,
-          bool is_deferrable, unsigned flags, void **dependences))
-{
-    if (copy && !is_deferrable)
-        run_on_copy(body, data, copy, size, alignment, flags, dependences);
-    else
-        GOMP_task(body, data, copy, size, alignment, is_deferrable, flags, dependences);
-}
-
 STAND_IN("GOMP_5.0", void, GOMP_teams_reg,
          (void (*body)(void *), void *data, unsigned teams, unsigned thread_limit, unsigned flags))
 {
@@ -132,7 +101,9 @@ STAND_IN("GOMP_5.0", void, GOMP_teams_reg,
     };
     if (!teams && !omp_get_max_teams())
         teams = DEFAULT_TEAMS;
-    if (!thread_limit && !omp_get_teams_thread_limit())
+    if (!thread_limit)
+        thread_limit = (unsigned)omp_get_teams_thread_limit();
+    if (!thread_limit)
         thread_limit = (unsigned)omp_get_thread_limit();
     GOMP_teams_reg(body, data, teams, thread_limit, flags);
 }

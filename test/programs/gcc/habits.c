@@ -67,9 +67,63 @@ static void undeferred_copy(void)
     int values[length];
     for (int i = 0; i < length; i++)
         values[i] = i;
-#pragma omp task if (length < 0) firstprivate(values)
+#pragma omp task if (length < 0) firstprivate(values) // @undeferred
     printf("%d\n", values[3] += 10);
     printf("%d\n", values[3]);
+}
+
+static void downwards(void)
+{
+    volatile size_t top = SIZE_MAX - 5;
+    size_t step = SIZE_MAX / 8, counts[4] = {0};
+#pragma omp parallel reduction(+ : counts)
+    {
+#pragma omp for schedule(dynamic) // @downwards
+        for (size_t i = top; i > step; i -= step)
+            counts[0]++;
+#pragma omp for schedule(runtime)
+        for (size_t i = top % 100; i > 0; i--)
+            counts[1] += i;
+#pragma omp for schedule(static, 2) ordered
+        for (size_t i = top % 100; i > 5; i--) {
+#pragma omp ordered
+            printf("%zu ", i);
+        }
+#pragma omp for schedule(guided) reduction(task, + : step)
+        for (size_t i = top % 100; i > 1; i -= 3)
+            counts[2] += i;
+    }
+    printf("%zu %zu %zu\n", counts[0], counts[1], counts[2]);
+}
+
+static void taskloops(void)
+{
+    volatile int ten = 10;
+    int values[ten], sum = 0, firsts = 0;
+    for (int i = 0; i < ten; i++)
+        values[i] = i;
+#pragma omp parallel
+#pragma omp single
+    {
+#pragma omp taskloop firstprivate(values) reduction(+ : sum) // @taskloop
+        for (int i = 0; i < ten; i++)
+            sum += values[i];
+#pragma omp taskloop reduction(+ : sum)
+        for (int i = ten; i < 3; i++)
+            sum += 1000;
+#pragma omp taskloop reduction(+ : sum) num_tasks(3)
+        for (int i = -ten; i < ten; i += 3)
+            sum += i;
+        int is_first = 1;
+#pragma omp taskloop grainsize(strict : 4) firstprivate(is_first) reduction(+ : firsts)
+        for (int i = ten; i > 0; i--) {
+            firsts += is_first << i;
+            is_first = 0;
+        }
+#pragma omp task depend(iterator(i = 0 : ten - 10), in : values[i]) shared(sum)
+        sum++;
+    }
+    printf("%d %#x\n", sum, firsts);
 }
 
 static void task_reduction(void)
@@ -126,7 +180,8 @@ int main(int argc, char **argv)
         void (*run)(void);
     } scenarios[] = {SCENARIO(constructs),      SCENARIO(defaults),       SCENARIO(newer_routines),
                      SCENARIO(undeferred_copy), SCENARIO(task_reduction), SCENARIO(hard_pause),
-                     SCENARIO(deep_stack),      SCENARIO(binding),        SCENARIO(child)};
+                     SCENARIO(deep_stack),      SCENARIO(binding),        SCENARIO(child),
+                     SCENARIO(downwards),       SCENARIO(taskloops)};
     for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(argv[1], scenarios[i].name) == 0)
             scenarios[i].run();

@@ -23,6 +23,11 @@ int main(void)
 #pragma omp task detach(event) shared(sum)
     sum++;
     omp_fulfill_event(event);
+#elif defined(CANCEL)
+#pragma omp parallel
+    {
+#pragma omp cancel parallel
+    }
 #elif defined(MEMORY)
     sum = omp_target_is_present(&sum, 0);
 #endif

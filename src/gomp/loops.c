@@ -1,0 +1,87 @@
+// libomp runs no iteration of a loop that counts down over a pointer or a 64-bit unsigned integer.
+#include "gomp/stand_in.h"
+
+// As libomp numbers them.
+enum schedule {
+    STATIC_CHUNKED = 33,
+    STATIC,
+    DYNAMIC,
+    GUIDED,
+    RUNTIME,
+    ORDERED = 32, // added to one of those
+    MONOTONIC = 1 << 29,
+};
+
+struct ident {
+    int32_t reserved, flags, more_reserved[2];
+    const char *source;
+};
+
+int __kmpc_global_thread_num(const struct ident *place);
+void __kmpc_dispatch_init_8u(const struct ident *place, int thread, int schedule, ull first,
+                             ull last, long long step, long long chunk);
+bool GOMP_loop_ull_dynamic_next(ull *from, ull *to);
+
+static bool start_downwards(int schedule, ull start, ull end, ull step, ull chunk, ull *from,
+                            ull *to)
+{
+    static const struct ident place = {.flags = 2, .source = ";unknown;unknown;0;0;;"};
+    if (start <= end)
+        return false;
+    if (schedule % ORDERED == STATIC % ORDERED && chunk)
+        schedule += STATIC_CHUNKED - STATIC;
+    __kmpc_dispatch_init_8u(&place, __kmpc_global_thread_num(&place), schedule | MONOTONIC, start,
+                            end + 1, (long long)step, (long long)chunk);
+    return GOMP_loop_ull_dynamic_next(from, to);
+}
+
+#define CHUNKED(version, name, schedule)                                                           \
+    bool name(bool, ull, ull, ull, ull, ull *, ull *);                                             \
+    STAND_IN(version, bool, name,                                                                  \
+             (bool up, ull start, ull end, ull step, ull chunk, ull *from, ull *to))               \
+    {                                                                                              \
+        return up ? name(up, start, end, step, chunk, from, to)                                    \
+                  : start_downwards(schedule, start, end, step, chunk, from, to);                  \
+    }
+
+#define BY_SETTING(version, name, schedule)                                                        \
+    bool name(bool, ull, ull, ull, ull *, ull *);                                                  \
+    STAND_IN(version, bool, name, (bool up, ull start, ull end, ull step, ull *from, ull *to))     \
+    {                                                                                              \
+        return up ? name(up, start, end, step, from, to)                                           \
+                  : start_downwards(schedule, start, end, step, 0, from, to);                      \
+    }
+
+// With task reductions, which are all that libomp starts when it has nowhere to put a chunk.
+#define GENERAL(name, order)                                                                       \
+    bool name(bool, ull, ull, ull, long, ull, ull *, ull *, uintptr_t *, void **);                 \
+    STAND_IN("GOMP_5.0", bool, name,                                                               \
+             (bool up, ull start, ull end, ull step, long kind, ull chunk, ull *from, ull *to,     \
+              uintptr_t *reductions, void **scratch))                                              \
+    {                                                                                              \
+        if (up || !from)                                                                           \
+            return name(up, start, end, step, kind, chunk, from, to, reductions, scratch);         \
+        name(up, start, end, step, kind, chunk, NULL, NULL, reductions, scratch);                  \
+        return start_downwards(schedule_of(kind) + (order), start, end, step, chunk, from, to);    \
+    }
+
+static int schedule_of(long kind)
+{
+    static const enum schedule by_kind[] = {RUNTIME, STATIC, DYNAMIC, GUIDED};
+    return (int)by_kind[kind & 3]; // 4 is by the setting too, and the high bit is a modifier
+}
+
+CHUNKED("GOMP_2.0", GOMP_loop_ull_static_start, STATIC)
+CHUNKED("GOMP_2.0", GOMP_loop_ull_dynamic_start, DYNAMIC)
+CHUNKED("GOMP_2.0", GOMP_loop_ull_guided_start, GUIDED)
+CHUNKED("GOMP_4.5", GOMP_loop_ull_nonmonotonic_dynamic_start, DYNAMIC)
+CHUNKED("GOMP_4.5", GOMP_loop_ull_nonmonotonic_guided_start, GUIDED)
+CHUNKED("GOMP_2.0", GOMP_loop_ull_ordered_static_start, STATIC + ORDERED)
+CHUNKED("GOMP_2.0", GOMP_loop_ull_ordered_dynamic_start, DYNAMIC + ORDERED)
+CHUNKED("GOMP_2.0", GOMP_loop_ull_ordered_guided_start, GUIDED + ORDERED)
+BY_SETTING("GOMP_2.0", GOMP_loop_ull_runtime_start, RUNTIME)
+BY_SETTING("GOMP_5.0", GOMP_loop_ull_nonmonotonic_runtime_start, RUNTIME)
+BY_SETTING("GOMP_5.0", GOMP_loop_ull_maybe_nonmonotonic_runtime_start, RUNTIME)
+BY_SETTING("GOMP_2.0", GOMP_loop_ull_ordered_runtime_start, RUNTIME + ORDERED)
+GENERAL(GOMP_loop_ull_start, 0)
+GENERAL(GOMP_loop_ull_ordered_start, ORDERED)
