@@ -230,6 +230,12 @@ def test_a_crash_in_a_kernel_keeps_what_came_before(program, measure, outputs):
     assert f"in kernel at constructs.c:{line('crash')}" in results.process.stderr
 
 
+def test_a_child_that_only_exits_gets_no_results(scenario):
+    results = scenario("forks", 1)
+    assert not list(results.folder.glob("child-*"))
+    assert {kind for kind, _, _ in wasted(results)} == {"unused_transfer", "unused_allocation"}
+
+
 def test_names_outlast_the_binary(program, measure, tmp_path):
     copy = shutil.copy(program, tmp_path)
     results = measure("timeout", 60, copy, "globals", LD_LIBRARY_PATH=LLVM)

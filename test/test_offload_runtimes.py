@@ -244,3 +244,25 @@ def test_random_programs_agree_with_the_definitions(play, outputs, seed):
     for number, device in devices(results.profile).items():
         assert (device["bytes"], device["max_memory_bytes"], device["busy_ns"]) == (
             program.bytes[number], program.peak[number], program.busy[number])
+
+
+def test_a_cuda_device_without_a_driver_keeps_the_times_of_the_host(play):
+    script = Script()
+    main = Offloader(script.main)
+    main.initialize(0, "sm_90")
+    main.target(BEGIN, 5)
+    main.kernel(MS)
+    main.target(END, 5)
+    results = play(script.finish(), CUDA_VISIBLE_DEVICES="")
+    assert results.process.stderr.count("GPU times are as the host saw them") == 1
+    assert results.row("kernel", 5)["time_ns"] == MS
+
+
+def test_names_stay_text(play):
+    script = Script()
+    main = Offloader(script.main)
+    main.initialize(0, '\x1b[2J"\n')
+    main.data(TO, (host_memory(0), HOST), (0x7000, 0), 64, MS, site=1)
+    results = play(script.finish())
+    assert devices(results.profile)[0]["type"] == '\x1b[2J"\n'
+    assert "[2J" in results.process.stderr and "\x1b" not in results.process.stderr

@@ -9,11 +9,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum {
-    DEVICE_LIMIT = 1024,
-};
-
-static struct device devices[DEVICE_LIMIT];
+struct device devices[DEVICE_LIMIT];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 _Thread_local uint32_t cuda_cause;
 
@@ -32,24 +28,16 @@ static void watch_forks(void)
     pthread_atfork(devices_lock, devices_unlock, devices_unlock);
 }
 
-struct device *device_at(int64_t number)
+struct device *device_see(int64_t number)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct device *device = &devices[(uint64_t)number < DEVICE_LIMIT ? number : DEVICE_LIMIT - 1];
-    if (UNLIKELY(!device->is_seen)) {
+    if (!device->is_seen) {
         pthread_once(&once, watch_forks);
-        devices_lock();
-        if (!device->is_seen)
-            device->number = (uint32_t)(device - devices);
+        device->number = (uint32_t)(device - devices);
         device->is_seen = true;
-        devices_unlock();
     }
     return device;
-}
-
-bool device_is_seen(int64_t number)
-{
-    return (uint64_t)number < DEVICE_LIMIT && devices[number].is_seen;
 }
 
 unsigned device_site(const struct device *device)
@@ -85,6 +73,9 @@ void on_device_initialize(int number, const char *type, ompt_device_t *handle,
 
 void on_device_finalize(int number)
 {
+    // The exit of a forked child is no reason to begin its recording.
+    if (session.state != SESSION_RECORDING)
+        return;
     struct device *device = device_at(number);
     if (device->reports_work)
         cuda_flush();

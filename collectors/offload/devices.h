@@ -5,7 +5,7 @@
 #include "offload/cover.h"
 
 struct device {
-    uint32_t number;
+    _Atomic uint32_t number;
     _Atomic bool is_seen;
     bool is_synchronous; // an operation is over when the host's call returns
     bool reports_work;   // with times of its own
@@ -19,10 +19,25 @@ struct device {
     struct cover *busy;
 };
 
-// Never NULL. Numbers beyond any machine's share one device.
-struct device *device_at(int64_t number);
+enum {
+    DEVICE_LIMIT = 1024,
+};
+
+extern struct device devices[DEVICE_LIMIT] __attribute__((visibility("hidden")));
+
 // Whether anything has shown this number to be a device's, and not the host's.
-bool device_is_seen(int64_t number);
+static inline bool device_is_seen(int64_t number)
+{
+    return (uint64_t)number < DEVICE_LIMIT && devices[number].is_seen;
+}
+
+struct device *device_see(int64_t number);
+
+// Never NULL. Numbers beyond the limit share the last device.
+static inline struct device *device_at(int64_t number)
+{
+    return device_is_seen(number) ? &devices[number] : device_see(number);
+}
 
 static inline uint64_t device_label(const struct device *device)
 {

@@ -68,6 +68,13 @@ static struct allocation *insert(const struct data_operation *operation)
 static void note_peak(struct recorder *self, const struct data_operation *operation)
 {
     static uint64_t peaks[SITE_LIMIT];
+    static uint64_t recording_began;
+    // A forked child has its parent's peaks, but not the records of them.
+    if (UNLIKELY(recording_began != session.info.first.ticks)) {
+        if (recording_began)
+            memset(peaks, 0, sizeof peaks);
+        recording_began = session.info.first.ticks;
+    }
     uint64_t in_use = operation->device->memory_in_use;
     if (in_use > peaks[operation->site]) {
         peaks[operation->site] = in_use;

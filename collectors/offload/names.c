@@ -30,8 +30,8 @@ const struct offload_call *names_current_call(void)
 }
 
 // If it is new, its site is SITE_NONE.
-static struct variable *known(struct names *names, const void *first, const void *second,
-                              uint64_t numbers)
+ALWAYS_INLINE struct variable *known(struct names *names, const void *first, const void *second,
+                                     uint64_t numbers)
 {
     uint64_t mixed = ((uintptr_t)first ^ (uintptr_t)second << 7 ^ numbers << 20 ^ numbers >> 32);
     struct known_name *name = &names->known[(mixed * 0x9E3779B97F4A7C15 >> 40) % KNOWN_NAMES];
@@ -191,8 +191,8 @@ label_item(const struct target_place *place, uint32_t item, const struct compone
     return variable;
 }
 
-static struct variable name_item(struct names *names, const struct target_place *place,
-                                 uint32_t item, const struct component *member)
+ALWAYS_INLINE struct variable name_item(struct names *names, const struct target_place *place,
+                                        uint32_t item, const struct component *member)
 {
     struct variable *variable =
         known(names, place->call->items.names[item], member ? member->name : NULL,

@@ -8,13 +8,13 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-static _Thread_local struct offload_thread *own_thread __attribute__((tls_model("initial-exec")));
+_Thread_local struct offload_thread *own_offload;
 static pthread_key_t exit_watch;
 
 static void free_thread(void *data)
 {
     struct offload_thread *thread = data;
-    own_thread = NULL;
+    own_offload = NULL;
     free(thread->landings);
     free(thread);
 }
@@ -24,15 +24,13 @@ static void watch_exits(void)
     pthread_key_create(&exit_watch, free_thread);
 }
 
-struct offload_thread *offload_thread_get(void)
+struct offload_thread *offload_thread_new(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (UNLIKELY(!own_thread)) {
-        pthread_once(&once, watch_exits);
-        own_thread = calloc(1, sizeof *own_thread);
-        pthread_setspecific(exit_watch, own_thread);
-    }
-    return own_thread;
+    pthread_once(&once, watch_exits);
+    own_offload = calloc(1, sizeof *own_offload);
+    pthread_setspecific(exit_watch, own_offload);
+    return own_offload;
 }
 
 static enum operation_type type_of(ompt_target_t kind)
@@ -69,22 +67,23 @@ static void begin_target(struct recorder *self, struct offload_thread *thread, o
                          int number, const void *address)
 {
     struct device *device = device_at(number);
-    struct target target = {
-        .place = names_place(&thread->names, self, names_current_call(), address, device),
-        .device = device,
-        .type = type_of(kind),
-        // libomptarget reports nowait as the plain kind, from inside a task.
-        .is_nowait = kind >= ompt_target_nowait || self->context.task & ID_TARGET,
-        .first_landing = thread->landing_count};
-    if (thread->depth++ < DEEPEST_TARGET)
-        thread->targets[thread->depth - 1] = target;
-    unsigned site = target.place.site;
+    struct target too_deep,
+        *target = thread->depth < DEEPEST_TARGET ? &thread->targets[thread->depth] : &too_deep;
+    thread->depth++;
+    target->place = names_place(&thread->names, self, names_current_call(), address, device);
+    target->device = device;
+    target->type = type_of(kind);
+    // libomptarget reports nowait as the plain kind, from inside a task.
+    target->is_nowait = kind >= ompt_target_nowait || self->context.task & ID_TARGET;
+    target->is_in_kernel = false;
+    target->kernel_began = target->busy = 0;
+    target->first_landing = thread->landing_count;
+    unsigned site = target->place.site;
     if (UNLIKELY(call_paths_are_on))
-        site = call_path_of_target(self, site,
-                                   target.place.call ? target.place.call->return_address : address);
-    record(self, RECORD_OPERATION_BEGIN, target.type, site, 0);
-    if (target.place.call && device->routine_allocations)
-        tie_device_pointers(self, thread, &target);
+        site = call_path_of_target(self, site, target->place.call ? target->place.call->return_address : address);
+    record(self, RECORD_OPERATION_BEGIN, target->type, site, 0);
+    if (target->place.call && device->routine_allocations)
+        tie_device_pointers(self, thread, target);
 }
 
 // With use_device_ptr or use_device_addr, a library may work on the data.
@@ -104,7 +103,7 @@ static void end_target(struct recorder *self, struct offload_thread *thread, omp
         data_operations_land(self, thread, target);
         if (target->busy)
             record_tally(self, TALLY_BUSY, target->place.site, 0, target->busy);
-        if (lets_memory_be_used(target)) {
+        if (!target->kernel_began && lets_memory_be_used(target)) {
             devices_lock();
             target->device->uses++;
             devices_unlock();

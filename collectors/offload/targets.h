@@ -36,8 +36,16 @@ struct offload_thread {
     struct names names;
 };
 
+extern _Thread_local struct offload_thread *own_offload
+    __attribute__((visibility("hidden"), tls_model("initial-exec")));
+
+struct offload_thread *offload_thread_new(void);
+
 // NULL if memory runs out.
-struct offload_thread *offload_thread_get(void);
+ALWAYS_INLINE struct offload_thread *offload_thread_get(void)
+{
+    return UNLIKELY(!own_offload) ? offload_thread_new() : own_offload;
+}
 
 // The construct that the thread's operations belong to, or NULL for those of a routine.
 static inline struct target *target_at_work(struct offload_thread *thread)

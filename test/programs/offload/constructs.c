@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum {
     N = 1000
@@ -129,6 +131,15 @@ static double more_routines(void)
     return result;
 }
 
+static double forks(void)
+{
+    #pragma omp target enter data map(to: table)
+    pid_t child = fork();
+    if (child == 0)
+        exit(0);
+    return waitpid(child, NULL, 0) == child;
+}
+
 static double crash(void)
 {
     #pragma omp target map(to: table) // @crash
@@ -142,10 +153,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         double (*run)(void);
-    } scenarios[] = {{"regions", regions},   {"nowait", nowait},
-                     {"routines", routines}, {"mapper", mapper},
-                     {"globals", globals},   {"crash", crash},
-                     {"privates", privates}, {"more_routines", more_routines}};
+    } scenarios[] = {
+        {"regions", regions}, {"nowait", nowait},     {"routines", routines},
+        {"mapper", mapper},   {"globals", globals},   {"crash", crash},
+        {"forks", forks},     {"privates", privates}, {"more_routines", more_routines}};
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
         if (argc == 2 && strcmp(argv[1], scenarios[i].name) == 0)
             printf("%g\n", scenarios[i].run());
