@@ -97,14 +97,13 @@ audit = shared_module(
   install_dir: get_option('libdir') / 'ompscope',
 )
 
-# `ompscope run` puts these in programs that may have no sanitizer's runtime.
 offload_libraries = [
   shared_library(
     'ompscope-offload',
     'collectors/offload/preload.c',
     include_directories: includes,
     gnu_symbol_visibility: 'hidden',
-    override_options: ['b_sanitize=none'],
+    override_options: in_programs,
     install: true,
     install_dir: get_option('libdir') / 'ompscope',
   ),
@@ -112,7 +111,7 @@ offload_libraries = [
     'ompscope-connect',
     'collectors/offload/connect.c',
     link_args: '-Wl,-soname,libomp.so',
-    override_options: ['b_sanitize=none'],
+    override_options: in_programs,
     install: true,
     install_dir: get_option('libdir') / 'ompscope',
   ),

@@ -30,6 +30,13 @@ def check(command, **options):
     return done
 
 
+def copy_launcher_libraries(folder):
+    """Those that `ompscope run` puts in a program besides libtool.so."""
+    for path in BUILD.glob("*.so"):
+        if path != LIBRARY:
+            shutil.copy(path, folder)
+
+
 def line_of(source, tag):
     """The number of the one line of `source` that carries the comment `@tag`."""
     lines = (PROGRAMS / source).read_text().splitlines()

@@ -7,12 +7,14 @@ import otf2
 
 from harness import CLANG, COMMAND, PROGRAMS, check
 
-LLVM = Path(check([CLANG, "-print-resource-dir"]).stdout.strip()).parent.parent
+CLANG_RESOURCES = Path(check([CLANG, "-print-resource-dir"]).stdout.strip())
+LLVM = CLANG_RESOURCES.parent.parent
 FLANG_LLVM = Path("/usr/lib/llvm-22/lib")
 MACHINE = check([CLANG, "-dumpmachine"]).stdout.strip()
 TARGET = ["-fopenmp-version=52", f"-fopenmp-targets={MACHINE}"]
 FOR_HOST_DEVICE = [*TARGET, f"-Wl,-rpath,{LLVM}"]
 LAUNCHER = ["timeout", 60, COMMAND, "run", "--"]
+ALSO_PRELOADING = ["sh", "-c", 'LD_PRELOAD="$LD_PRELOAD:$0" exec "$@"']
 PATTERNS = {"duplicate_transfer", "round_trip", "repeated_allocation", "unused_allocation",
             "unused_transfer"}
 

@@ -8,8 +8,9 @@ from collections import Counter
 
 import pytest
 
-from harness import BUILD, CLANG, COMMAND, LIBRARY, ROOT, check, line_of, run
-from offloading import FOR_HOST_DEVICE, TARGET, device_visits, devices, flow, notes, variables
+from harness import BUILD, CLANG, COMMAND, ROOT, check, copy_launcher_libraries, line_of, run
+from offloading import (ALSO_PRELOADING, FOR_HOST_DEVICE, TARGET, device_visits, devices, flow,
+                        notes, variables)
 
 SOURCE = "offload/constructs.c"
 CUDA = BUILD / "cuda"  # `./dev test` puts it there
@@ -22,9 +23,8 @@ def tools(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cupti")
     check(["meson", "setup", "-Dbuildtype=debug", f"-Dcuda={CUDA}", folder, ROOT])
     check(["ninja", "-C", folder, "libtool.so"], timeout=600)
-    for path in [COMMAND, *BUILD.glob("*.so*")]:
-        if path.is_file() and path != LIBRARY:
-            shutil.copy(path, folder)
+    copy_launcher_libraries(folder)
+    shutil.copy(COMMAND, folder)
     shutil.copy(BUILD / "test/validator/otf2-validate", folder / "test/validator")
     return folder
 
@@ -44,8 +44,7 @@ def with_cupti(build):
 @pytest.fixture
 def on_gpu(tools, build, measure):
     def run_regions(gpu, **settings):
-        results = measure("timeout", 60, tools / "ompscope", "run", "--", "sh", "-c",
-                          'LD_PRELOAD="$LD_PRELOAD:$0" exec "$@"', gpu,
+        results = measure("timeout", 60, tools / "ompscope", "run", *ALSO_PRELOADING, gpu,
                           build(SOURCE, *FOR_HOST_DEVICE), "regions", OMP_TOOL_LIBRARIES=None,
                           **settings)
         assert results.process.stdout == "8\n"

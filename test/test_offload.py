@@ -10,7 +10,8 @@ from collections import Counter
 
 import pytest
 
-from harness import BUILD, CLANG, COMMAND, MODES, ROOT, check, details, line_of, run
+from harness import (BUILD, CLANG, COMMAND, LIBRARY, MODES, ROOT, check, copy_launcher_libraries,
+                     details, line_of, run)
 from offloading import (FOR_HOST_DEVICE, LLVM, build_fortran, device_visits, devices, flow, launch,
                         members, notes, variables, wasted)
 
@@ -248,9 +249,9 @@ def test_names_outlast_the_binary(program, measure, tmp_path):
 def test_a_prefix_with_a_space(program, tmp_path):
     prefix = tmp_path / "my tools"
     prefix.mkdir()
-    for path in [COMMAND, *BUILD.glob("*.so*")]:
-        if path.is_file():
-            shutil.copy(path, prefix)
+    copy_launcher_libraries(prefix)
+    shutil.copy(COMMAND, prefix)
+    shutil.copy(LIBRARY, prefix)
     done = run([prefix / "ompscope", "run", "--outputs", MODES["profile_only"], program, "globals"],
                cwd=tmp_path)
     assert done.stdout == "2\n" and "ld.so" not in done.stderr

@@ -8,6 +8,7 @@ import pytest
 
 import harm
 import harness
+import offloading
 from harm import in_both_modes
 
 SOURCES = harness.ROOT / "src"
@@ -26,6 +27,7 @@ def sanitized():
         harness.check(["meson", "setup", "--buildtype=plain", "-Db_lundef=false", folder,
                        harness.ROOT], env={**os.environ, "CC": harness.CLANG, "CFLAGS": flags})
     harness.check(["ninja", "-C", folder, "libtool.so", "ompscope", FUZZER], timeout=800)
+    harness.copy_launcher_libraries(folder)
     return folder
 
 
@@ -59,6 +61,20 @@ def test_real_programs(build, sanitized, tmp_path, name, arguments, tasks, mode)
                                 ASAN_OPTIONS="detect_leaks=0")
     assert_clean(process)
     assert harm.count(harm.results_in(tmp_path / "results", mode, process), "task") == tasks
+
+
+@pytest.mark.parametrize("source, name", [
+    ("constructs", "regions"), ("constructs", "mapper"), ("constructs", "routines"),
+    ("constructs", "privates"), ("waste", "overwritten"), ("waste", "large")])
+def test_offload(build, sanitized, measure, source, name):
+    # clang can't link a sanitizer's runtime into a program with a device image.
+    runtime = offloading.CLANG_RESOURCES / f"lib/linux/libclang_rt.asan-{os.uname().machine}.so"
+    program = build(f"offload/{source}.c", *offloading.FOR_HOST_DEVICE)
+    results = measure(*FIXED_ADDRESSES, sanitized / "ompscope", "run", *offloading.ALSO_PRELOADING,
+                      runtime, program, name, OMP_TOOL_LIBRARIES=None,
+                      ASAN_OPTIONS="detect_leaks=0")
+    assert_clean(results.process)
+    assert results.rows("transfer")
 
 
 @pytest.mark.parametrize("file, run", [

@@ -269,7 +269,14 @@ FINISH_TASK = at(40, complete(1), switch(0))
 PRIMARY = pair()[0]
 
 # Rule -> case -> the location and time to be named, and the archive.
+WINDOW = ("RmaWin", 0, TEXT, ALONE, _otf2.RMA_WIN_FLAG_NONE)
 BROKEN_EVENTS = {
+    "transfer": {
+        "two at once": (0, 5, Archive([at(5, ("RmaGet", 0, 0, 8, 1), ("RmaPut", 0, 0, 8, 2))],
+                                      WINDOW)),
+        "another completes": (0, 5, Archive(
+            [at(5, ("RmaGet", 0, 0, 8, 1), ("RmaOpCompleteBlocking", 0, 2))], WINDOW)),
+    },
     "undefined-reference": {
         "region": (0, 5, Archive([at(5, enter(8))])),
         "comm": (0, 5, Archive([at(5, FORK, begin(8))])),

@@ -43,7 +43,7 @@ static bool can_afford(size_t size, uint64_t now)
     if (whole_bytes + size <= FREE_BYTES)
         return true;
     double cost = (double)size / slowest_bytes_per_second * (double)session.ticks_per_second;
-    return ((double)hashing_ticks + cost) * RUN_PER_HASHING <
+    return ((double)hashing_ticks + cost) * (double)RUN_PER_HASHING <
            (double)(now - session.info.first.ticks);
 }
 

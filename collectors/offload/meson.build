@@ -16,12 +16,12 @@ cupti = declare_dependency()
 toolkit = get_option('cuda')
 cupti_home = ''
 foreach home : [toolkit, toolkit / 'extras/CUPTI']
-  if fs.is_file(home / 'include/cupti.h')
+  if not get_option('cupti').disabled() and fs.is_file(home / 'include/cupti.h')
     cupti_home = home
   endif
 endforeach
 if cupti_home == ''
-  if toolkit != '/usr/local/cuda'
+  if get_option('cupti').enabled() or (get_option('cupti').auto() and toolkit != '/usr/local/cuda')
     error('-Dcuda=@0@ has neither include/cupti.h nor extras/CUPTI'.format(toolkit))
   endif
   collector_sources += files('no_cupti.c')

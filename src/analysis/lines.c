@@ -88,10 +88,10 @@ static bool *find_data(const struct recording *recording)
 static bool locate_missing(struct lines *lines, const struct run *run)
 {
     const struct recording *recording = run->recording;
-    g_autofree enum kind *first = first_kinds(run, lines->count);
+    enum kind *first = first_kinds(run, lines->count);
     for (size_t site = SITE_FIRST; site < lines->count; site++)
         recording->sites[site].directive = kinds[first[site]].directive;
-    g_autofree bool *is_data = find_data(recording);
+    bool *is_data = find_data(recording);
     struct symbols *symbols = NULL;
     for (size_t site = SITE_FIRST; site < lines->count; site++) {
         if (lines->by_site[site].file || (!first[site] && !is_data[site]))
@@ -102,6 +102,8 @@ static bool locate_missing(struct lines *lines, const struct run *run)
                                    ? symbols_name_variable(symbols, &recording->sites[site])
                                    : symbols_locate(symbols, &recording->sites[site]);
     }
+    g_free(first);
+    g_free(is_data);
     if (symbols)
         symbols_close(symbols);
     return symbols != NULL;

@@ -5,8 +5,11 @@ static char *without_sections(const char *expression)
 {
     size_t length = strlen(expression), end = length;
     int depth = 0;
-    for (size_t i = length; i-- > 0 && (depth > 0 || strchr("])", expression[i]));) {
-        depth += (strchr("])", expression[i]) != NULL) - (strchr("[(", expression[i]) != NULL);
+    for (size_t i = length; i-- > 0;) {
+        bool closes = strchr("])", expression[i]) != NULL;
+        if (depth == 0 && !closes)
+            break;
+        depth += closes - (strchr("[(", expression[i]) != NULL);
         if (depth == 0 && i > 0)
             end = i;
     }

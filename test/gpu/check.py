@@ -39,7 +39,8 @@ def expectations(profile: dict[str, Any], took_ns: int) -> list[tuple[str, float
     """Each is a name, what was measured, and the least and most that it may be."""
     targets = [row for row in profile["constructs"] if row["kind"] == "target"]
     target = targets[0] if targets else {}
-    device = max(profile["devices"], key=lambda device: int(device["busy_ns"]), default={})
+    device: dict[str, Any] = max(profile["devices"], key=lambda each: int(each["busy_ns"]),
+                                 default={})
 
     def figure(flow: str, key: str) -> int:
         return int(target.get(flow, {}).get(key, 0))

@@ -226,7 +226,7 @@ static void define_window(struct definer *definer, const GArray *locations, uint
 {
     OTF2_GlobalDefWriter *writer = definer->writer;
     OTF2_StringRef name = string(definer, "OpenMP target");
-    g_autofree uint64_t *ranks = g_new(uint64_t, locations->len);
+    uint64_t *ranks = g_new(uint64_t, locations->len);
     for (guint i = 0; i < locations->len; i++)
         ranks[i] = i;
     OTF2_GlobalDefWriter_WriteGroup(writer, teams + 1, name, OTF2_GROUP_TYPE_COMM_LOCATIONS,
@@ -238,6 +238,7 @@ static void define_window(struct definer *definer, const GArray *locations, uint
     OTF2_GlobalDefWriter_WriteComm(writer, teams, name, teams + 2, OTF2_UNDEFINED_COMM,
                                    OTF2_COMM_FLAG_NONE);
     OTF2_GlobalDefWriter_WriteRmaWin(writer, DEVICE_WINDOW, name, teams, OTF2_RMA_WIN_FLAG_NONE);
+    g_free(ranks);
 }
 
 static void define_attribute(struct definer *definer, OTF2_AttributeRef id, OTF2_Type type,

@@ -20,7 +20,7 @@ struct vector {
 
 double table[N];
 int counts[N];
-#pragma omp declare target enter(counts)
+#pragma omp declare target(counts)
 
 static double *ramp(void)
 {

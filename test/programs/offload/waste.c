@@ -34,13 +34,9 @@ static void duplicate(void)
 
 static void comes_back(void)
 {
-    if (is_fixed) {
-        #pragma omp target map(to: a[0:N]) map(tofrom: b[0:N])
-        b[0] += a[0];
-    } else {
-        #pragma omp target map(tofrom: a[0:N], b[0:N]) // @comes_back
-        b[0] += a[0];
-    }
+    #pragma omp target data map(to: a[0:N]) if(is_fixed)
+    #pragma omp target map(tofrom: a[0:N], b[0:N]) // @comes_back
+    b[0] += a[0];
 }
 
 static void goes_back(void)
