@@ -143,6 +143,17 @@ def test_a_mapper_shows_under_its_variable_by_member(scenario):
     assert (maps["values"], maps["weights"]) == ("tofrom", "to")
 
 
+def test_members_of_an_object_and_an_update_with_strides(build, measure):
+    source = "offload/objects.cpp"
+    results = launch(measure, build(source, *FOR_HOST_DEVICE))
+    assert results.process.stdout == "1\n"
+    method = results.row("transfer", line_of(source, "method"))
+    assert variables(method) == {"this->cells": 808}
+    assert members(method, "this->cells") == {"(attached pointers)": 8}
+    strided = results.row("transfer", line_of(source, "strided"))
+    assert variables(strided) == {"grid": strided["bytes"]}
+
+
 def test_firstprivate_arrays(scenario):
     row = scenario("privates", 7).row("transfer", line("privates"))
     assert {v["name"]: (v["map"], v["bytes"]) for v in row["variables"]} == {

@@ -163,6 +163,23 @@ def test_the_gain_of_overlapping_waste_is_its_union(play, outputs):
     assert devices(results.profile)[0]["busy_ns"] == 21 * MS
 
 
+def test_time_in_target_constructs_is_not_advised_to_run_in_parallel(play, outputs):
+    script = Script()
+    main = Offloader(script.main)
+    main.initialize(0)
+    script.main.spend(19 * MS)
+    main.target(BEGIN, 5)
+    script.main.spend(30 * MS)
+    main.kernel(50 * MS)
+    script.main.spend(10 * MS)
+    main.target(END, 5)
+    with script.main.parallel(7, 2):
+        pass
+    findings = play(script.finish(), OMPSCOPE_OUTPUTS=outputs).profile["findings"]
+    assert [finding["gain_ns"] for finding in findings if finding["kind"] == "serial_code"] == [
+        pytest.approx(10 * MS, rel=0.01)]
+
+
 def test_ends_without_begins_and_wild_device_numbers(play, outputs):
     script = Script()
     main = Offloader(script.main)

@@ -99,19 +99,25 @@ static uintptr_t mirrored_by(const struct data_operation *copy, bool *is_within)
     return host;
 }
 
-// Of an operation inside a construct whose host memory no item holds.
-static struct variable name_otherwise(struct offload_thread *thread, struct target_place *place)
+// Of an operation on host memory, inside a construct. The runtime has buffers of its own too.
+static struct variable name_in_construct(struct offload_thread *thread, struct target_place *place)
 {
+    const struct data_operation *operation = &thread->current;
     bool is_mapped = true;
-    uintptr_t mirrored = is_host_copy(thread->type) ? mirrored_by(&thread->current, &is_mapped) : 0;
-    if (is_mapped)
-        return names_firstprivate(&thread->names, place);
-    // The runtime points a structure's member at its device copy, from a buffer of its own.
-    unsigned site =
-        mirrored ? names_variable(&thread->names, place, mirrored, 0).site : place->site;
-    if (site != place->site)
-        site = sites_labelled(site, LABEL_PART, 0, "(attached pointers)");
-    return (struct variable){.site = site, .is_descriptor = true};
+    if (thread->type == OPERATION_TRANSFER_TO && operation->bytes == sizeof(void *)) {
+        uintptr_t pointer = mirrored_by(operation, &is_mapped);
+        if (pointer && !is_mapped)
+            return (struct variable){.site = names_attachment(&thread->names, place, pointer),
+                                     .is_descriptor = true};
+    }
+    struct variable variable =
+        names_variable(&thread->names, place, operation->host, operation->bytes);
+    if (variable.site != place->site)
+        return variable;
+    if (is_host_copy(thread->type))
+        mirrored_by(operation, &is_mapped);
+    return is_mapped ? names_firstprivate(&thread->names, place)
+                     : (struct variable){.site = place->site, .is_descriptor = true};
 }
 
 static void name(struct offload_thread *thread, struct target_place *place, bool is_in_construct)
@@ -119,9 +125,9 @@ static void name(struct offload_thread *thread, struct target_place *place, bool
     struct data_operation *operation = &thread->current;
     struct variable variable = {.site = place->site};
     if (operation->host)
-        variable = names_variable(&thread->names, place, operation->host, operation->bytes);
-    if (operation->host && variable.site == place->site && is_in_construct)
-        variable = name_otherwise(thread, place);
+        variable = is_in_construct
+                       ? name_in_construct(thread, place)
+                       : names_variable(&thread->names, place, operation->host, operation->bytes);
     if (thread->type == OPERATION_TRANSFER_PEER)
         variable.site = sites_labelled(variable.site, LABEL_PEER, thread->peer->number, NULL);
     operation->site = variable.site;

@@ -113,6 +113,10 @@ static uint32_t identity_of(const char *name)
 static const char *item_name(const struct offload_call *call, uint32_t item, struct fields *fields)
 {
     const char *name = name_in(call->items.names[item], fields);
+    // Nor has clang a name for the object whose members a method maps.
+    if (!name && item + 1 < call->count && !((uint64_t)call->items.types[item] & MAP_MEMBER_OF) &&
+        (uint64_t)call->items.types[item + 1] & MAP_MEMBER_OF)
+        return name_in(call->items.names[item + 1], fields);
     while (!name && item > 0 && (uint64_t)call->items.types[item] & (MAP_MEMBER_OF | MAP_POINTEE))
         name = name_in(call->items.names[--item], fields);
     return name;
@@ -259,24 +263,57 @@ static struct variable name_global(struct names *names, unsigned site, uintptr_t
     return *variable;
 }
 
+// The item that `address` points to, as a member or a global pointer does; or `count`.
+static uint32_t find_pointee(const struct offload_call *call, uintptr_t address)
+{
+    uint32_t item = 0;
+    while (item < call->count && !((uintptr_t)call->items.bases[item] == address &&
+                                   call->items.types[item] & MAP_POINTEE))
+        item++;
+    return item;
+}
+
+// An update with strides gives only the start of its array: the nearest below, or `count`.
+static uint32_t find_strided(const struct offload_call *call, uintptr_t address)
+{
+    uint32_t best = call->count;
+    uintptr_t nearest = 0;
+    for (uint32_t i = 0; i < call->count; i++) {
+        uintptr_t base = (uintptr_t)call->items.bases[i];
+        if ((uint64_t)call->items.types[i] & MAP_STRIDED && base <= address && base > nearest) {
+            best = i;
+            nearest = base;
+        }
+    }
+    return best;
+}
+
 struct variable names_variable(struct names *names, struct target_place *place, uintptr_t address,
                                size_t size)
 {
     const struct offload_call *call = place->call;
-    if (call && call->items.names) {
-        uint32_t item = find_item(call, address, size);
-        bool is_plain = item < call->count && !(call->items.mappers && call->items.mappers[item]);
-        const struct component *member = is_plain ? NULL : find_component(place, address, size);
-        if (member || item < call->count)
-            return name_item(names, place, member ? member->item : item, member);
-        // A global pointer is mapped along with what it points to.
-        for (item = 0; item < call->count; item++)
-            if ((uintptr_t)call->items.bases[item] == address &&
-                call->items.types[item] & MAP_POINTEE)
-                return (struct variable){.site = as_descriptor(names_item(names, place, item)),
-                                         .is_descriptor = true};
-    }
+    if (!call || !call->items.names)
+        return name_global(names, place->site, address);
+    uint32_t item = find_item(call, address, size);
+    bool is_plain = item < call->count && !(call->items.mappers && call->items.mappers[item]);
+    const struct component *member = is_plain ? NULL : find_component(place, address, size);
+    if (member || item < call->count)
+        return name_item(names, place, member ? member->item : item, member);
+    if ((item = find_pointee(call, address)) < call->count)
+        return (struct variable){.site = as_descriptor(names_item(names, place, item)),
+                                 .is_descriptor = true};
+    if ((item = find_strided(call, address)) < call->count)
+        return name_item(names, place, item, NULL);
     return name_global(names, place->site, address);
+}
+
+unsigned names_attachment(struct names *names, struct target_place *place, uintptr_t pointer)
+{
+    const struct offload_call *call = place->call;
+    unsigned site = call && find_pointee(call, pointer) < call->count
+                        ? names_item(names, place, find_pointee(call, pointer))
+                        : names_variable(names, place, pointer, 0).site;
+    return site == place->site ? site : sites_labelled(site, LABEL_PART, 0, "(attached pointers)");
 }
 
 static __attribute__((noinline)) struct variable

@@ -42,5 +42,7 @@ struct target_place names_place(struct names *names, const struct recorder *self
 struct variable names_variable(struct names *names, struct target_place *place, uintptr_t address,
                                size_t size);
 unsigned names_item(struct names *names, const struct target_place *place, uint32_t item);
+// For a copy that points the host's `pointer`, in its device copy, at what is mapped behind it.
+unsigned names_attachment(struct names *names, struct target_place *place, uintptr_t pointer);
 // For the buffer in which the runtime sends small firstprivate arrays together.
 struct variable names_firstprivate(struct names *names, const struct target_place *place);

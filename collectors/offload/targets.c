@@ -80,7 +80,8 @@ static void begin_target(struct recorder *self, struct offload_thread *thread, o
     target->first_landing = thread->landing_count;
     unsigned site = target->place.site;
     if (UNLIKELY(call_paths_are_on))
-        site = call_path_of_target(self, site, target->place.call ? target->place.call->return_address : address);
+        site = call_path_of_target(
+            self, site, target->place.call ? target->place.call->return_address : address);
     record(self, RECORD_OPERATION_BEGIN, target->type, site, 0);
     if (target->place.call && device->routine_allocations)
         tie_device_pointers(self, thread, target);

@@ -152,6 +152,7 @@ enum {
     MAP_LITERAL = 0x100,
     MAP_IMPLICIT = 0x200,
 };
+#define MAP_STRIDED (UINT64_C(1) << 44)
 #define MAP_MEMBER_OF (UINT64_C(0xFFFF) << 48)
 
 struct label_entry {

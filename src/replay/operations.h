@@ -8,14 +8,26 @@ static inline enum family family_of_operation(unsigned type)
     return type == OPERATION_USER ? FAMILY_USER : FAMILY_OFFLOAD;
 }
 
+// Time spent offloading is not the serial code that a finding advises to run in parallel. A frame
+// of an offload operation keeps in `until` the useful time up to which that is settled.
+static inline void excuse_from_serial_code(struct replay *r, uint64_t settled)
+{
+    uint64_t from = settled > r->is.useful_at_join ? settled : r->is.useful_at_join;
+    if (r->is.team == 0)
+        r->is.useful_at_join += r->is.spent[ACTIVITY_USEFUL] - from;
+}
+
 static inline void begin_operation(struct replay *r, uint64_t time, unsigned type, unsigned site,
                                    uint64_t amount)
 {
     _Static_assert(KIND_HASHING - KIND_USER == OPERATION_HASHING, "in the same order");
     advance(r, time);
+    if (r->top->family == FAMILY_OFFLOAD)
+        excuse_from_serial_code(r, r->top->until);
     struct frame *frame = enter(r, (enum kind)(KIND_USER + type), family_of_operation(type), site,
                                 type == OPERATION_HASHING ? ACTIVITY_TOOL : ACTIVITY_USEFUL);
     frame->since = r->is.now;
+    frame->until = r->is.spent[ACTIVITY_USEFUL];
     frame->id = amount;
     replay_row(r, frame->row)->amount += amount;
 }
@@ -36,7 +48,10 @@ static inline void leave_offload(struct replay *r)
     const struct frame *frame = r->top;
     if (frame->kind >= KIND_TRANSFER_TO && frame->kind <= KIND_KERNEL)
         draw_device_work(r, frame->since, r->is.now, frame->row, frame->id);
+    excuse_from_serial_code(r, frame->until);
     leave(r);
+    if (r->top->family == FAMILY_OFFLOAD)
+        r->top->until = r->is.spent[ACTIVITY_USEFUL];
 }
 
 static inline void end_operation(struct replay *r, uint64_t time, unsigned type)
