@@ -6,6 +6,7 @@ import pytest
 
 import audit
 import harness
+from browser import Browser
 from scripted import player
 
 
@@ -42,3 +43,20 @@ def scripted_runtime(tmp_path_factory):
 def play(scripted_runtime, measure, tmp_path):
     """Plays a `scripted.script.Script` under the tool, with variables as for `measure`."""
     return functools.partial(player.play, scripted_runtime, measure, tmp_path / "script")
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    browser = Browser(tmp_path_factory.mktemp("chromium"))
+    yield browser
+    browser.close()
+
+
+@pytest.fixture
+def look(chromium):
+    """Opens a run's report.html in a browser, which must have nothing to complain of."""
+    def open_page(results, **options):
+        chromium.open(results.folder / "report.html", **options)
+        return chromium
+    yield open_page
+    assert chromium.complaints() == []

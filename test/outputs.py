@@ -61,15 +61,17 @@ class ChromeTrace:
     def __init__(self, folder):
         self.spans, self.arrows, self.rows, self.processes = [], [], {}, {}
         stacks, latest, ends = collections.defaultdict(list), {}, {"s": {}, "f": {}}
-        for event in json.loads((folder / "trace.json").read_text())["traceEvents"]:
+        events = json.loads((folder / "trace.json").read_text())["traceEvents"]
+        for event in (event for event in events if event["ph"] in "BE"):
+            assert event["ts"] >= latest.get(event["tid"], 0), event
+            latest[event["tid"]] = event["ts"]
+        for event in sorted(events, key=lambda event: event.get("ts", 0)):
             phase, row = event["ph"], (event["pid"], event.get("tid"))
             if phase == "M":
                 names = self.rows if event["name"] == "thread_name" else self.processes
                 names[row] = event["args"]["name"]
                 continue
             ns, stack = round(event["ts"] * 1000), stacks[row]
-            assert ns >= latest.get(row, 0), event
-            latest[row] = ns
             if phase == "B":
                 stack.append((event["name"], ns))
             elif phase == "E":

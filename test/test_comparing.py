@@ -11,7 +11,7 @@ from harness import CLANG, MS, Results, check, line_of
 from outputs import ompscope
 from scripted.script import START, Script
 
-NAPS = "comparing/naps.c"
+NAPS = "outputs/naps.c"
 
 
 def rows(text):

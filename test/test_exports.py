@@ -5,6 +5,7 @@ import csv
 import os
 import pty
 import re
+import select
 import shutil
 import signal
 import subprocess
@@ -258,8 +259,12 @@ def test_long_work_shows_progress_on_a_terminal_only(build, measure):
     folder = measure(build("harm/storm.c"), "loops", 1_000_000, OMPSCOPE_OUTPUTS="html").folder
     assert slow_export(folder, subprocess.PIPE) == b""
     ours, theirs = pty.openpty()
-    slow_export(folder, theirs, start_new_session=True,
-                preexec_fn=lambda: os.close(os.open(os.ttyname(theirs), os.O_RDWR)))
+    for _ in range(10):  # a loaded machine may let it finish before it is held up
+        slow_export(folder, theirs, start_new_session=True,
+                    preexec_fn=lambda: os.close(os.open(os.ttyname(theirs), os.O_RDWR)))
+        if select.select([ours], [], [], 1)[0]:
+            break
+    os.set_blocking(ours, False)
     shown = os.read(ours, 65536).decode()
     os.close(ours), os.close(theirs)
     (folder / "trace.json").unlink()

@@ -5,30 +5,13 @@ import os
 import pytest
 from pytest import approx
 
-from browser import Browser
-from harness import CLANG, MS, check
+from harness import CLANG, MS, ROOT, check
 from outputs import lanes, ompscope, page_data, time_in
 from scripted.random_program import RandomProgram
 from scripted.script import START, Script
 
 LARGEST_PAGE = 4 << 20
 MARKUP = ["<img src=x onerror=alert(1)>", "<!--<script>", "\"'&amp;`${alert(1)}`", "@DATA@\u2028"]
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    browser = Browser(tmp_path_factory.mktemp("chromium"))
-    yield browser
-    browser.close()
-
-
-@pytest.fixture
-def look(chromium):
-    def open_page(results, **options):
-        chromium.open(results.folder / "report.html", **options)
-        return chromium
-    yield open_page
-    assert chromium.complaints() == []
 
 
 def uneven_script():
@@ -88,6 +71,10 @@ def test_a_long_run_gives_a_small_page(build, measure, look):
     slices = check_totals(results)["thread 1"]
     assert any(piece.is_mixed for piece in slices)
     assert look(results).table("#constructs")[0]["Construct"] == "parallel"
+
+
+def test_paused_time_is_not_in_the_timeline(build, measure):
+    check_totals(measure(build("counters/pages.c", f"-I{ROOT / 'include'}"), "paused"))
 
 
 def test_a_long_stretch_among_dense_events_keeps_its_edges(play):
@@ -231,14 +218,14 @@ def test_a_phone_needs_no_sideways_scrolling(uneven, look):
     assert look(uneven, width=400).evaluate("document.documentElement.scrollWidth") == 400
 
 
-def compile_napper(folder, name="napper", function="nap", comment=""):
+def compile_napper(folder, name="napper", function="nap", comment="", debug="-g"):
     """Its finding is at line 4."""
     source = folder / f"{name}.c"
     literal = function.replace("\\", "\\\\").replace('"', '\\"')
     source.write_text(f'#include <unistd.h>\nvoid nap(void) __asm__("{literal}");\n'
                       f"void nap(void) {{ usleep(50000);\n#pragma omp parallel // {comment}\n"
-                      "usleep(1); }\nint main(void) { nap(); }\n")
-    check([CLANG, "-fopenmp", "-g", source, "-o", folder / name])
+                      "usleep(1000); }\nint main(void) { nap(); }\n")
+    check([CLANG, "-fopenmp", debug, source, "-o", folder / name])
     return folder / name
 
 

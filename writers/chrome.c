@@ -8,8 +8,12 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#define END_FIELDS ",\"ph\":\"E\"}"
+
 enum {
-    BUFFER_BYTES = 256 * 1024,
+    BUFFER_BYTES = 64 * 1024,
+    TRANSFER_BITS = 36,
+    MOST_DEVICE_ROWS = 256, // for each thread
 };
 
 struct chrome {
@@ -17,10 +21,12 @@ struct chrome {
     FILE *file;
     _Atomic int error;
     uint64_t origin_unix_ns;
-    uint64_t rows; // of earlier processes: Perfetto takes a thread id to be unique among all
+    _Atomic uint64_t
+        rows; // given out so far, in all processes: Perfetto takes a thread id to be unique
     // The process that is being written:
     const struct profile *profile;
     unsigned process; // from 1
+    uint64_t first_row;
     uint64_t delay_ns;
 };
 
@@ -38,7 +44,16 @@ struct pen {
     GHashTable *names; // by row key: an event's fields that name it
     GArray *open;      // of struct open_slice; the first stands for the thread
     uint64_t started_task;
-    bool task_has_left; // so the next switch only returns to what was beneath
+    bool task_has_left;  // so the next switch only returns to what was beneath
+    GArray *device_rows; // of struct device_row
+    uint64_t row, transfers;
+};
+
+// Has work that one thread recorded for a device or a stream, and that does not overlap.
+struct device_row {
+    struct pen *pen;
+    uint64_t device, stream; // 0 for work as the host saw it, else the stream's number + 1
+    uint64_t free_from_ns;
 };
 
 // The caller frees it.
@@ -53,7 +68,7 @@ static char *quoted(const char *bytes)
 // One call, so that threads' events don't mingle.
 static void write_text(struct chrome *chrome, const char *events)
 {
-    if (!chrome->error && fputs(events, chrome->file) == EOF)
+    if (chrome->file && !chrome->error && fputs(events, chrome->file) == EOF)
         chrome->error = errno;
 }
 
@@ -149,7 +164,7 @@ static void enter(void *self, uint64_t time, uint32_t row)
 static void leave(void *self, uint64_t time, uint32_t row)
 {
     (void)row;
-    close_slice(self, time, ",\"ph\":\"E\"}");
+    close_slice(self, time, END_FIELDS);
 }
 
 static void leave_unfinished(void *self, uint64_t time, uint32_t row)
@@ -205,6 +220,7 @@ static void skip_lock(void *self, uint64_t time, uint32_t lock, uint32_t order)
 static struct pen *pen_new(struct chrome *chrome, uint64_t row, const char *name)
 {
     struct pen pen = {.chrome = chrome,
+                      .row = row,
                       .text = g_string_new(""),
                       .prefix = g_strdup_printf(
                           ",\n{\"pid\":%u,\"tid\":%" PRIu64 ",\"ts\":", chrome->process, row),
@@ -227,19 +243,74 @@ static void pen_finish(struct pen *pen)
     g_free(pen);
 }
 
+// NULL if there are too many.
+static struct device_row *device_row_for(struct pen *host, unsigned site, uint64_t begin_ns)
+{
+    const struct recording *recording = host->chrome->profile->recording;
+    const struct label *device = recording_label(recording, site, LABEL_DEVICE);
+    const struct label *stream = recording_label(recording, site, LABEL_STREAM);
+    if (!device)
+        return NULL;
+    struct device_row wanted = {.device = (uint32_t)device->number,
+                                .stream = stream ? stream->number + 1 : 0};
+    GArray *rows = host->device_rows;
+    for (guint i = 0; i < rows->len; i++) {
+        struct device_row *row = &g_array_index(rows, struct device_row, i);
+        if (row->device == wanted.device && row->stream == wanted.stream &&
+            row->free_from_ns <= begin_ns)
+            return row;
+    }
+    if (rows->len == MOST_DEVICE_ROWS)
+        return NULL;
+    g_autofree char *name = g_strdup_printf("device %" PRIu64 ", %s %" PRIu64, wanted.device,
+                                            stream ? "stream" : "for thread",
+                                            stream ? stream->number : host->replay->thread);
+    wanted.pen = pen_new(host->chrome, ++host->chrome->rows, name);
+    g_array_append_val(rows, wanted);
+    return &g_array_index(rows, struct device_row, rows->len - 1);
+}
+
+// The host's own slice of a transfer is still open. Viewers sort events by their time.
+static void draw_on_device(void *self, const struct device_work *work)
+{
+    struct pen *host = self;
+    const struct timebase *timebase = &host->chrome->profile->run->timebase;
+    uint64_t begin = moment_ns(timebase, work->begin),
+             end = MAX(begin, moment_ns(timebase, work->end));
+    struct device_row *row = device_row_for(host, row_site(work->key), begin);
+    if (!row)
+        return;
+    enum kind kind = row_kind(work->key);
+    add_event_ns(row->pen, begin, begin_fields(host, work->key));
+    if (kind >= KIND_TRANSFER_TO && kind <= KIND_TRANSFER_PEER) {
+        uint64_t id = host->row << TRANSFER_BITS | ++host->transfers;
+        add_arrow_end(kind == KIND_TRANSFER_FROM ? row->pen : host, begin, false, "transfer", id);
+        add_arrow_end(kind == KIND_TRANSFER_FROM ? host : row->pen, end, true, "transfer", id);
+    }
+    char fields[64];
+    snprintf(fields, sizeof fields, ",\"ph\":\"E\",\"args\":{\"bytes\":%" PRIu64 "}}", work->bytes);
+    add_event_ns(row->pen, end, kind_is_kernel(kind) ? END_FIELDS : fields);
+    row->free_from_ns = end;
+}
+
 static void *begin_thread(void *self, size_t index, const struct replay *replay)
 {
     struct chrome *chrome = self;
     g_autofree char *name = run_thread_name(chrome->profile->run, index);
-    struct pen *pen = pen_new(chrome, chrome->rows + index + 1, name);
+    struct pen *pen = pen_new(chrome, chrome->first_row + index, name);
     pen->replay = replay;
+    pen->device_rows = g_array_new(false, false, sizeof(struct device_row));
     return pen;
 }
 
 static void end_thread(void *drawn, const struct replay *replay)
 {
     (void)replay;
-    pen_finish(drawn);
+    struct pen *pen = drawn;
+    for (guint i = 0; i < pen->device_rows->len; i++)
+        pen_finish(g_array_index(pen->device_rows, struct device_row, i).pen);
+    g_array_unref(pen->device_rows);
+    pen_finish(pen);
 }
 
 struct chrome *chrome_begin(const char *results, uint64_t origin_unix_ns)
@@ -272,10 +343,13 @@ void chrome_add_process(struct chrome *chrome, const struct profile *profile, co
         .task_complete = skip_task,
         .acquire = skip_lock,
         .release = skip_lock,
+        .device_work = draw_on_device,
     };
     uint64_t start = run_start_unix_ns(profile->run);
     chrome->profile = profile;
     chrome->process++;
+    chrome->first_row = chrome->rows + 1;
+    chrome->rows += profile->run->thread_count;
     chrome->delay_ns = start - MIN(start, chrome->origin_unix_ns);
     g_autofree char *label = quoted(name);
     g_autofree char *event = g_strdup_printf(
@@ -284,7 +358,6 @@ void chrome_add_process(struct chrome *chrome, const struct profile *profile, co
     write_text(chrome, event);
     if (!chrome->error)
         run_redraw(profile->run, &(struct canvas){&timeline, chrome, begin_thread, end_thread});
-    chrome->rows += profile->run->thread_count;
 }
 
 int chrome_finish(struct chrome *chrome)

@@ -37,8 +37,8 @@ static void write_runs(struct page *page, const struct series *series)
     for (size_t i = 0; i < series->count; i++) {
         const json_t *profile = series->steps[i].profile;
         uint64_t wall = number_at(profile, "wall_ns");
-        uint64_t used =
-            number_at(profile, "most_threads_at_once") / MAX(1, number_at(profile, "processes"));
+        uint64_t processes = number_at(profile, "processes");
+        uint64_t used = number_at(profile, "most_threads_at_once") / MAX(1, processes);
         double serial = efficiency_at(profile, "serial");
         double balanced = serial * efficiency_at(profile, "load_balance");
         double parallel = efficiency_at(profile, "parallel");
@@ -63,7 +63,8 @@ static GPtrArray *gather_courses(const struct series *series)
         g_autoptr(GArray) rows = profile_rows(series->steps[step].profile);
         for (guint i = 0; i < rows->len; i++) {
             const struct profile_row *row = &g_array_index(rows, struct profile_row, i);
-            g_autofree char *key = g_strdup_printf("%s\n%s\n%" PRIu64 "\n%s", row->kind, row->file,
+            g_autofree char *key = g_strdup_printf("%s\n%s\n%s\n%" PRIu64 "\n%s", row->kind,
+                                                   string_at(row->whole, "name"), row->file,
                                                    row->line, row->line ? "" : row->function);
             struct course *course = g_hash_table_lookup(by_key, key);
             if (!course) {

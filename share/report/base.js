@@ -41,7 +41,7 @@ function addSection(id, title, controls, ...content) {
   document.querySelector("nav").append(element("a", {href: `#${id}`}, title));
   const heading = element("div", {class: "heading"}, element("h2", {id: `${id}-title`}, title), controls);
   document.querySelector("main").append(
-    element("section", {id, "aria-labelledby": `${id}-title`}, heading, ...content));
+    element("section", {id, "aria-labelledby": `${id}-title`}, heading, content.flat()));
 }
 
 const hint = text => element("p", {class: "hint"}, text);

@@ -25,7 +25,7 @@ function constructFacts(row) {
     ["Time of all threads", `${duration(row.time_ns)}, of which ${duration(row.wait_ns)} waiting`],
     ["Each took", row.max_ns && `${duration(row.min_ns)} to ${duration(row.max_ns)}`],
     ["Iterations", row.iterations && count(row.iterations)], ["Chunks", row.chunks && count(row.chunks)],
-    ["Largest team", row.team_size], ["Efficiency", each(row.efficiency, percent)],
+    ["Bytes", row.bytes && count(row.bytes)], ["Largest team", row.team_size], ["Efficiency", each(row.efficiency, percent)],
     ["Counts", each(row.details, count)]].filter(([, value]) => value);
 }
 

@@ -2,7 +2,8 @@
 function addHeadline() {
   const program = baseName(profile.program ?? "");
   document.title = `${program} – ompscope`;
-  const facts = [profile.host, profile.runtime, plural(profile.events, "event"), profile.complete && profile.ending];
+  const facts = [profile.host, profile.runtime, plural(profile.events, "event"),
+                 profile.paused_ns && `paused for ${duration(profile.paused_ns)}`, profile.complete && profile.ending];
   document.querySelector("main").append(
     element("h1", {title: profile.program}, program),
     element("p", {class: "faint name"}, facts.filter(Boolean).join(" · ")),

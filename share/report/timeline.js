@@ -1,6 +1,7 @@
 // The zoomable timeline. Its slices are those of writers/html/slices.c.
 const ACTIVITIES = [["Idle", "idle"], ["Work", "work"], ["Runtime", "runtime"], ["Waiting", "wait"],
                     ["Waiting for a lock", "lock"], ["ompscope", "tool"]];
+const DEVICE_ACTIVITIES = [["Idle", "idle"], ["Kernel", "work"], ["Data operation", "copy"]];
 const IDLE = 0, WORK = 1, FROM_THE_BOTTOM = [1, 2, 3, 4, 5, 0];
 
 class Lane {
@@ -9,6 +10,7 @@ class Lane {
 
   constructor({process, name, slices}) {
     this.name = process ? `${process}, ${name}` : name;
+    this.activities = name.startsWith("device") ? DEVICE_ACTIVITIES : ACTIVITIES;
     this.data = new DataView(Uint8Array.from(atob(slices), letter => letter.charCodeAt(0)).buffer);
     this.length = this.data.byteLength / Lane.SLICE_BYTES;
   }
@@ -64,8 +66,8 @@ class Timeline {
 
   // A long place is shortened at its start.
   subjectOf(row) {
-    const place = placeOf(row), prefix = `${row.kind} …`;
-    return sketch.subjects.findIndex(subject => subject === `${row.kind} ${row.name ?? place}` ||
+    const place = row.name ?? placeOf(row), prefix = `${row.kind} …`;
+    return sketch.subjects.findIndex(subject => subject === `${row.kind} ${place}` ||
       subject.startsWith(prefix) && place.endsWith(subject.slice(prefix.length)));
   }
 
@@ -142,7 +144,7 @@ class Timeline {
     if (index < lane.length) {
       const subject = sketch.subjects[lane.subject(index)], isMixed = lane.isMixed(index);
       const parts = FROM_THE_BOTTOM.filter(activity => lane.share(index, activity) > 0).map(activity =>
-        ACTIVITIES[activity][0].toLowerCase() + (isMixed ? ` ${percent(lane.share(index, activity))}` : ""));
+        lane.activities[activity][0].toLowerCase() + (isMixed ? ` ${percent(lane.share(index, activity))}` : ""));
       const where = subject ? ` in ${subject}${isMixed ? " and others" : ""}` : "";
       what = `${parts.join(", ")} for ${duration(lane.end(index) - lane.begin(index))}${where}`;
     }
@@ -211,12 +213,11 @@ class Timeline {
     if (!this.canvas.isConnected) return;
     const style = getComputedStyle(this.canvas), colour = key => style.getPropertyValue(`--${key}`);
     const pen = this.prepare(this.canvas), hasCursor = this.canvas.matches(":focus-visible");
-    const colours = ACTIVITIES.map(([, key]) => colour(key));
     this.gutter = Math.ceil(Math.min(200, largest(this.lanes.map(lane => pen.measureText(lane.name).width)))) + 14;
     this.lanes.forEach((lane, index) => {
       pen.fillStyle = colour(hasCursor && index === this.chosenLane ? "accent" : "faint");
       pen.fillText(lane.name, 4, (index + 0.5) * this.pitch - 1, this.gutter - 10);
-      this.drawLane(pen, lane, index * this.pitch, colours);
+      this.drawLane(pen, lane, index * this.pitch, lane.activities.map(([, key]) => colour(key)));
     });
     pen.fillStyle = colour("text");
     if (hasCursor) pen.fillRect(this.gutter + this.plotWidth / 2 - 1, this.chosenLane * this.pitch, 2, this.pitch);
@@ -228,9 +229,8 @@ class Timeline {
 const timeline = sketch.lanes?.length && sketch.span_ns ? new Timeline() : null;
 
 function coverageHint() {
-  const processes = new Set(sketch.lanes.map(lane => lane.process)).size;
   const threads = sketch.lanes.filter(lane => lane.name.startsWith("thread")).length;
-  return (threads < profile.threads || processes < profile.processes) &&
+  return threads < profile.threads &&
     hint(`The timeline shows ${count(threads)} of ${plural(profile.threads, "thread")}; traces.otf2 has all.`);
 }
 
@@ -245,7 +245,8 @@ function addTimeline() {
                     button("Whole run", () => timeline.reset())];
   addSection("timeline", "Timeline", controls, timeline.axis, element("div", {class: "lanes"}, timeline.canvas),
     timeline.readout,
-    legend(FROM_THE_BOTTOM.map(index => ({label: ACTIVITIES[index][0], colour: `var(--${ACTIVITIES[index][1]})`}))),
+    legend([...FROM_THE_BOTTOM.map(index => ACTIVITIES[index]), ...usedDevices.length ? DEVICE_ACTIVITIES.slice(-1) : []]
+      .map(([label, key]) => ({label, colour: `var(--${key})`}))),
     element("p", {class: "hint", id: "timeline-keys"},
       "Zoom with Ctrl and the wheel, a double click, or + and −. Drag or use the arrow keys to move; 0 shows all. " +
       "Dense events stack up by their share of the time."),

@@ -308,3 +308,11 @@ double flow_bytes_per_second(const struct flow *flow)
         return (double)flow->device_bytes / (double)flow->device_ns * ns_per_second;
     return flow->ns ? (double)flow->bytes / (double)flow->ns * ns_per_second : 0;
 }
+
+const struct label *offload_device_showing(const struct recording *recording, uint64_t key)
+{
+    const struct label *device = recording_label(recording, row_site(key), LABEL_DEVICE);
+    return device && device->number & DEVICE_REPORTS_WORK && row_kind(key) < KIND_DEVICE_COPY_TO
+               ? NULL
+               : device;
+}

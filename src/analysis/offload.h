@@ -69,6 +69,9 @@ void offload_free(struct offload *offload);
 // The target construct of any kind that an operation is part of; NULL for a routine's.
 struct construct *offload_construct_at(const struct recording *recording,
                                        const struct constructs *constructs, unsigned site);
+// The device on whose timeline a row's work shows, or NULL: what a device reports itself is not
+// drawn a second time, as the host saw it.
+const struct label *offload_device_showing(const struct recording *recording, uint64_t key);
 // Owns its keys.
 GTree *tree_by_text(GDestroyNotify free_value);
 

@@ -86,6 +86,7 @@ static void add_match(struct grid *grid, const struct match *match, bool is_beyo
 {
     const struct profile_row *before = match->before, *after = match->after;
     const struct profile_row *row = after ? after : before;
+    g_assert(row);
     g_autofree char *place = profile_row_label(row);
     g_autofree char *former_place = profile_row_label(before ? before : row);
     g_autoptr(GString) remark = g_string_new(is_beyond_threshold ? "SLOWER " : "");

@@ -38,8 +38,10 @@ static json_t *find_sketch(const struct job *job, const json_t *process)
     g_autofree char *folder =
         g_build_filename(job->results, string_at(process, "folder"), PROCESS_FOLDER, NULL);
     json_t *sketch = sketch_load(folder);
-    struct recording *recording = sketch ? NULL : open_process(job, process);
+    bool is_final = json_is_true(json_object_get(sketch, "is_final"));
+    struct recording *recording = is_final ? NULL : open_process(job, process);
     if (recording) {
+        json_decref(sketch);
         outputs_write(recording, OUTPUT_SKETCH, NULL);
         recording_close(recording);
         sketch = sketch_load(folder);

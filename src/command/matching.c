@@ -18,6 +18,8 @@ static char *key_of(const struct profile_row *row, enum likeness likeness)
 {
     const char *slash = strrchr(row->file, '/'), *file = slash ? slash + 1 : row->file;
     int name_length = (int)(profile_row_offset(row) - row->function);
+    if (*string_at(row->whole, "name"))
+        return g_strdup_printf("%s\n%s", row->kind, string_at(row->whole, "name"));
     if (likeness == SAME_LINE && row->line)
         return g_strdup_printf("%s\n%s\n%" PRIu64, row->kind, file, row->line);
     return g_strdup_printf("%s\n%s\n%.*s", row->kind, likeness == SAME_FUNCTION ? "" : file,
@@ -45,7 +47,7 @@ enum step {
 static uint8_t *find_steps(const GPtrArray *before, const GPtrArray *after)
 {
     uint8_t *steps = g_new(uint8_t, (size_t)before->len * after->len);
-    g_autofree double *most = g_new0(double, after->len + 1);
+    double *most = g_new0(double, after->len + 1);
     for (size_t i = before->len; i-- > 0;) {
         double after_both = 0;
         for (size_t j = after->len; j-- > 0;) {
@@ -57,6 +59,7 @@ static uint8_t *find_steps(const GPtrArray *before, const GPtrArray *after)
                                                                 : STEP_SKIP_AFTER;
         }
     }
+    g_free(most);
     return steps;
 }
 

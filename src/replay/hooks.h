@@ -161,6 +161,7 @@ struct sampler {
     // The thread is about to spend the time until `time`, which is `next` or later, on `activity`.
     void (*take)(struct sampler *self, const struct replay *replay, uint64_t time,
                  unsigned activity);
+    void (*device_work)(struct sampler *self, const struct device_work *work);
 };
 
 // Any may be NULL.

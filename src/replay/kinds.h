@@ -132,3 +132,8 @@ static inline bool kind_is_copy(enum kind kind)
     return (kind >= KIND_TRANSFER_TO && kind <= KIND_TRANSFER_PEER) ||
            (kind >= KIND_DEVICE_COPY_TO && kind <= KIND_DEVICE_COPY_PEER);
 }
+
+static inline bool kind_is_kernel(enum kind kind)
+{
+    return kind == KIND_KERNEL || kind == KIND_DEVICE_KERNEL;
+}

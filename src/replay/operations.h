@@ -35,12 +35,14 @@ static inline void begin_operation(struct replay *r, uint64_t time, unsigned typ
 static inline void draw_device_work(struct replay *r, uint64_t begin, uint64_t end, uint32_t row,
                                     uint64_t amount)
 {
-    if (HOOKED(r, timeline) && r->hooks.timeline->device_work) {
-        uint64_t key = replay_row(r, row)->key;
-        bool is_kernel = row_kind(key) == KIND_KERNEL || row_kind(key) == KIND_DEVICE_KERNEL;
-        uint32_t construct_row = is_kernel ? row_for(r, KIND_TARGET, row_site(key)) : 0;
-        DRAW(r, device_work, &(struct device_work){begin, end, key, amount, row, construct_row});
-    }
+    if (!HOOKED(r, timeline) && !HOOKED(r, sampler))
+        return;
+    struct device_work work = {begin, end, replay_row(r, row)->key, amount, row, 0};
+    if (HOOKED(r, sampler))
+        r->hooks.sampler->device_work(r->hooks.sampler, &work);
+    if (HOOKED(r, timeline) && kind_is_kernel(row_kind(work.key)))
+        work.construct_row = row_for(r, KIND_TARGET, row_site(work.key));
+    DRAW(r, device_work, &work);
 }
 
 static inline void leave_offload(struct replay *r)

@@ -1,6 +1,7 @@
 // One sketch from those of a job's processes.
 #include "html/sketch.h"
 #include "html/slices.h"
+#include "html/stacks.h"
 #include "html/subjects.h"
 #include "json_values.h"
 #include "profile_rows.h"
@@ -64,14 +65,15 @@ static void add_lanes(struct merged *merged, const json_t *sketch)
 json_t *sketches_merge(const json_t *sketches)
 {
     struct merged merged = plan(sketches);
-    json_t *excerpts = json_object(), *sketch;
+    json_t *excerpts = json_object(), *stacks = json_object(), *sketch;
     size_t index;
     json_array_foreach(sketches, index, sketch)
     {
         add_lanes(&merged, sketch);
         json_object_update_missing(excerpts, json_object_get(sketch, "excerpts"));
+        stacks_add(stacks, json_object_get(sketch, "stacks"));
     }
-    return json_pack("{so so so so}", "span_ns", number(merged.span), "subjects",
-                     subjects_finish(&merged.subjects), "lanes", merged.lanes, "excerpts",
-                     excerpts);
+    return json_pack("{so so so so so so}", "processes", number(json_array_size(sketches)),
+                     "span_ns", number(merged.span), "subjects", subjects_finish(&merged.subjects),
+                     "lanes", merged.lanes, "excerpts", excerpts, "stacks", stacks_limit(stacks));
 }

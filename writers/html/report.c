@@ -85,7 +85,7 @@ static json_t *cut(json_t *value, struct cutter *cutter)
             cutter->room -= (int64_t)json_dumpb(bars, NULL, 0, JSON_COMPACT);
             set(object, key, bars);
             set(object, "longest_ns", number(construct_longest_ns(value)));
-        } else {
+        } else if (strcmp(key, "call_paths") != 0) { // the sketch has them
             set(object, key, cut(member, cutter));
         }
     }

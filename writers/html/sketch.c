@@ -1,7 +1,9 @@
 #include "html/sketch.h"
 
+#include "folded.h"
+#include "html/device_lanes.h"
 #include "html/excerpts.h"
-#include "html/slices.h"
+#include "html/stacks.h"
 #include "html/subjects.h"
 #include "json_values.h"
 #include "page.h"
@@ -18,13 +20,15 @@ struct lane {
     struct sampler sampler;
     struct timebase timebase;
     struct slices slices;
+    struct device_lanes *devices;
     uint64_t spent[ACTIVITY_COUNT]; // the thread's, at the end of the last slice
 };
 
 struct sketch {
     const struct run *run;
-    struct sampler **samplers; // as the run's threads; NULL for those without a lane
-    size_t lane_count;
+    struct sampler **samplers; // as the run's threads, each the start of its lane
+    size_t lane_count;         // that are sampled; the others only tell of devices
+    struct device_lanes *devices;
 };
 
 // What happened between two samples is known only by the thread's totals.
@@ -67,16 +71,24 @@ static void take_sample(struct sampler *sampler, const struct replay *replay, ui
     sampler->next = time + ticks_in(&lane->timebase, (uint32_t)MIN(lane->slices.resolution, 4e9));
 }
 
+static void take_device_work(struct sampler *sampler, const struct device_work *work)
+{
+    device_lanes_add(((struct lane *)sampler)->devices, work);
+}
+
 struct sketch *sketch_begin(const struct run *run)
 {
     struct sketch sketch = {.run = run,
                             .samplers = g_new0(struct sampler *, run->thread_count),
-                            .lane_count = run->join ? MIN(run->thread_count, MOST_LANES) : 0};
+                            .lane_count = run->join ? MIN(run->thread_count, MOST_LANES) : 0,
+                            .devices = device_lanes_new(run)};
     double span = (double)moment_ns(&run->timebase, run->timeline_end);
-    for (size_t i = 0; i < sketch.lane_count; i++) {
-        struct lane lane = {.sampler.take = take_sample,
-                            .timebase = run->timebase,
-                            .slices = slices_new(span, slices_buckets(sketch.lane_count))};
+    for (size_t i = 0; i < run->thread_count; i++) {
+        struct lane lane = {
+            .sampler = {i < sketch.lane_count ? 0 : UINT64_MAX, take_sample, take_device_work},
+            .devices = sketch.devices,
+            .timebase = run->timebase,
+            .slices = slices_new(span, slices_buckets(sketch.lane_count))};
         sketch.samplers[i] = g_memdup2(&lane, sizeof lane);
     }
     return g_memdup2(&sketch, sizeof sketch);
@@ -102,6 +114,7 @@ struct namer {
     const struct profile *profile;
     struct subjects subjects;
     GHashTable *by_key; // a subject's number + 1
+    json_t *lanes;
 };
 
 static uint32_t name_row(struct namer *namer, uint32_t key)
@@ -120,20 +133,22 @@ static uint32_t name_row(struct namer *namer, uint32_t key)
     return known ? known - 1 : 0;
 }
 
-static json_t *describe_lane(struct namer *namer, struct slices *slices, const char *name)
+static void add_lane(void *data, struct slices *slices, const char *name)
 {
+    struct namer *namer = data;
     for (guint i = 0; i < slices->list->len; i++) {
         struct slice *slice = &g_array_index(slices->list, struct slice, i);
         slice->subject = name_row(namer, slice->subject);
     }
-    return json_pack("{so so}", "name", text(name), "slices", slices_pack(slices));
+    json_array_append_new(namer->lanes,
+                          json_pack("{so so}", "name", text(name), "slices", slices_pack(slices)));
 }
 
-static json_t *describe_thread(struct namer *namer, struct lane *lane, size_t index)
+static void add_thread(struct namer *namer, struct lane *lane, size_t index)
 {
     g_autofree char *name = run_thread_name(namer->profile->run, index);
     complete_lane(lane, namer->profile->run, index);
-    return describe_lane(namer, &lane->slices, name);
+    add_lane(namer, &lane->slices, name);
 }
 
 json_t *sketch_load(const char *folder)
@@ -154,18 +169,23 @@ json_t *sketch_finish(struct sketch *sketch, const struct profile *profile)
 {
     const char *folder = profile->recording->folders.stored;
     g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
-    struct namer namer = {profile, subjects_new(), by_key};
-    json_t *described = json_object(), *lanes = json_array(), *earlier = sketch_load(folder);
-    for (size_t i = 0; i < sketch->lane_count; i++) {
+    struct namer namer = {profile, subjects_new(), by_key, json_array()};
+    json_t *described = json_object(), *earlier = sketch_load(folder);
+    device_lanes_finish(sketch->devices, add_lane, &namer);
+    for (size_t i = 0; i < sketch->run->thread_count; i++) {
         g_autofree struct lane *lane = (struct lane *)sketch->samplers[i];
-        json_array_append_new(lanes, describe_thread(&namer, lane, i));
+        if (i < sketch->lane_count)
+            add_thread(&namer, lane, i);
         slices_free(&lane->slices);
     }
+    set(described, "is_final", json_boolean(recording_has_ended(profile->recording)));
     set(described, "start_unix_ns", number(run_start_unix_ns(sketch->run)));
     set(described, "span_ns", number(profile_timeline_ns(profile)));
     set(described, "subjects", subjects_finish(&namer.subjects));
-    set(described, "lanes", lanes);
+    set(described, "lanes", namer.lanes);
     set(described, "excerpts", excerpts_of(profile, json_object_get(earlier, "excerpts")));
+    g_autofree char *folded = profile->call_tree.paths->len ? folded_text(profile) : g_strdup("");
+    set(described, "stacks", stacks_limit(stacks_parse(folded)));
     store(described, folder);
     json_decref(earlier);
     g_free(sketch->samplers);

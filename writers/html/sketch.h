@@ -1,4 +1,4 @@
-// What the page shows of one process beyond its profile: a sampled timeline, and source excerpts.
+// What the page shows of one process beyond its profile: a sampled timeline, stacks and source.
 // It is kept in the recording, for the page of a whole job and for exports on other machines.
 #pragma once
 

@@ -3,8 +3,8 @@
 enum {
     BUCKETS_IN_ALL = 48 * 1024,
     MOST_BUCKETS = 8 * 1024,
-    WHOLE_SHARE = 255,
 };
+#define WHOLE_SHARE 255.0
 
 // share/report/timeline.js reads these, as little-endian.
 struct packed_slice {
@@ -114,10 +114,11 @@ static struct packed_slice pack(const struct slice *slice)
 
 json_t *slices_pack(const struct slices *slices)
 {
-    g_autofree struct packed_slice *packed = g_new(struct packed_slice, slices->list->len + 1);
+    struct packed_slice *packed = g_new(struct packed_slice, slices->list->len + 1);
     for (guint i = 0; i < slices->list->len; i++)
         packed[i] = pack(slice_at(slices, i));
     g_autofree char *text = g_base64_encode((guchar *)packed, slices->list->len * sizeof *packed);
+    g_free(packed);
     return json_string_nocheck(text);
 }
 

@@ -88,10 +88,8 @@ void lanes_draw(const struct trace *trace, size_t thread, const struct device_wo
     const struct recording *recording = trace->run->recording;
     enum kind kind = row_kind(work->key);
     unsigned site = row_site(work->key);
-    const struct label *device = recording_label(recording, site, LABEL_DEVICE);
-    // What the device reports itself is not drawn a second time, as the host saw it.
-    if (archive_has_failed() || !device ||
-        (device->number & DEVICE_REPORTS_WORK && kind < KIND_DEVICE_COPY_TO))
+    const struct label *device = offload_device_showing(recording, work->key);
+    if (archive_has_failed() || !device)
         return;
     struct lane *lane = lane_for(trace, thread, (uint32_t)device->number,
                                  recording_label(recording, site, LABEL_STREAM), begin);
