@@ -141,7 +141,7 @@ command = executable(
   include_directories: includes,
   c_args: '-DLIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir),
   link_with: report,
-  dependencies: report_dependencies,
+  dependencies: [report_dependencies, cupti],
   install: true,
 )
 

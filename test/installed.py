@@ -96,3 +96,13 @@ def test_two_ranks(user):
 
 def test_doctor(user):
     assert "GCC's builds    yes" in user.run("ompscope", "doctor").stdout
+
+
+def test_a_build_without_a_feature_says_so_when_asked_for_it(home):
+    user = User(home / "from an archive")
+    user.compile(harness.CLANG)
+    said = user.run("ompscope", "run", "--counters=ipc", "--call-paths=on", "./heat").stderr
+    assert "built without PAPI" in said and "built without libunwind" in said
+    assert user.results().profile["threads"] == 2
+    advice = user.run("ompscope", "doctor").stdout
+    assert all(f"-D{feature}=enabled" in advice for feature in ("papi", "libunwind", "cupti"))

@@ -5,6 +5,7 @@ import re
 import pytest
 
 import harness
+from bench.counting_papi import papi_folder
 
 
 def doctor(tmp_path, *words, status=0, **variables):
@@ -48,3 +49,11 @@ def test_it_names_a_wrong_setting_and_goes_on(tmp_path):
 def test_the_library_by_its_bare_name(tmp_path):
     verdicts, _ = doctor(tmp_path, LD_LIBRARY_PATH=harness.BUILD)
     assert verdicts["library alone"] == (True, "OMP_TOOL_LIBRARIES=libtool.so")
+
+
+def test_offload_counters_and_call_paths(tmp_path):
+    verdicts, _ = doctor(tmp_path, LD_LIBRARY_PATH=papi_folder(harness.BUILD))
+    assert verdicts["offload"][0] and verdicts["call paths"][0]
+    assert verdicts["OS counters"] == (True, "ompscope run --counters=os")
+    assert verdicts["CPU counters"][0] or "is not counted: " in verdicts["CPU counters"][1]
+    assert "CUPTI" in verdicts

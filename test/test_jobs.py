@@ -10,7 +10,9 @@ import pytest
 
 import harm
 import harness
+import offloading
 from bench import generated_ranks
+from bench.counting_papi import papi_folder
 from harm import in_both_modes
 
 RUN = [harness.COMMAND, "run", "--"]
@@ -217,6 +219,59 @@ def test_a_copied_job_is_rebuilt_and_exported(rounds, tmp_path):
     assert "rank-2 has no readable" in harness.check([harness.COMMAND, "report", copy]).stdout
     results = harness.Results(copy)
     assert results.trace["forks"] == 3 and not results.profile["complete"]
+
+
+def test_devices_and_variables_merge(build, tmp_path):
+    program = build("offload/constructs.c", *offloading.FOR_HOST_DEVICE)
+    together(tmp_path, [[*RUN, program, "regions"]] * 2, pmi(2))
+    results = harness.Results(tmp_path / "results")
+    assert_sum_of_its_processes(results)
+    region = results.row("target", harness.line_of("offload/constructs.c", "region"))
+    assert offloading.variables(region) == {"a": 16000, "b": 8000, "c": 8000}
+    assert (region["bytes"], region["max_memory_bytes"]) == (32000, 14000)
+
+    def visits(one):
+        return [(visit.begin, visit.region, visit.construct, visit.rma, visit.bytes)
+                for visit in offloading.device_visits(one)]
+    own = [visit for part in members(results) for visit in visits(part)]
+    assert own and sorted(visits(results), key=str) == sorted(own, key=str)
+    assert {visit.remote for visit in offloading.device_visits(results) if visit.rma} == {
+        "rank 0", "rank 1"}
+
+
+def test_counters_and_call_paths_merge(rounds, tmp_path):
+    lists = ["perf::PAGE-FAULTS", "perf::TASK-CLOCK,perf::PAGE-FAULTS"]
+    together(tmp_path, [[rounds, 1], [rounds, 2]],
+             lambda rank: {**pmi(2)(rank), "OMPSCOPE_COUNTERS": lists[rank]},
+             OMPSCOPE_CALL_PATHS="on", LD_LIBRARY_PATH=papi_folder(harness.BUILD))
+    results = harness.Results(tmp_path / "results")
+    first, second = [part.profile["counters"] for part in members(results)]
+    assert results.profile["counters"] == {name: first.get(name, 0) + second[name]
+                                           for name in lists[1].split(",")}
+    [path] = results.row("parallel")["call_paths"]
+    assert path["count"] == 3
+    assert path["frames"] == members(results)[0].row("parallel")["call_paths"][0]["frames"]
+    with otf2.reader.open(str(results.folder / "traces.otf2")) as archive:
+        assert {(location.group.name, ",".join(member.name for member in event.metric.members))
+                for location, event in archive.events
+                if isinstance(event, otf2.events.Metric)} == {("rank 0", lists[0]),
+                                                              ("rank 1", lists[1])}
+    harness.check([harness.COMMAND, "export", results.folder, "folded"])
+    assert (results.folder / "stacks.folded").read_text() == "".join(
+        (part.folder / "stacks.folded").read_text() for part in members(results)) != ""
+
+
+def test_rates_of_concurrent_ranks_add_up(rounds, tmp_path):
+    together(tmp_path, [[rounds, 1]] * 2, pmi(2))
+    for rank, (rate, ipc) in enumerate([(1e9, 1.0), (3e9, 2.0)]):
+        path = tmp_path / f"results/processes/rank-{rank}/profile.json"
+        path.write_text(json.dumps({**json.loads(path.read_text()), "wall_ns": 10**15,
+                                    "paused_ns": 5 + rank,
+                                    "derived": {"flops_per_second": rate, "ipc": ipc}}))
+    harness.check([harness.COMMAND, "report", tmp_path / "results"])
+    job = harness.Results(tmp_path / "results").profile
+    assert job["derived"] == pytest.approx({"flops_per_second": 4e9, "ipc": 1.5}, rel=1e-3)
+    assert job["paused_ns"] == 6
 
 
 def test_when_no_rank_uses_openmp_it_is_said_and_nothing_is_left(tmp_path):

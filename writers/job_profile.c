@@ -51,6 +51,7 @@ static uint64_t add_times(struct job_profile *job, const json_t *entry, const js
     struct thread_time life = {.begin_ns = number_at(entry, "start_ns")};
     life.end_ns = life.begin_ns + number_at(entry, "wall_ns");
     job->wall_ns = MAX(job->wall_ns, life.end_ns);
+    life.end_ns += number_at(profile, "paused_ns");
     for (uint64_t i = 0; i < threads; i++)
         g_array_append_val(job->lives, life);
     double time = (double)number_at(entry, "wall_ns") * (double)threads;
@@ -122,12 +123,30 @@ static json_t *describe_spread(const json_t *per_process)
                      "max_process", json_array_get(processes, most));
 }
 
+// The mean of the rates becomes their sum, as far as the processes ran at the same time.
+// `indices` lists those that have a part in `object`; NULL for all.
+static void add_up_rate(const struct job_profile *job, json_t *object, const json_t *indices)
+{
+    json_t *rate = json_object_get(json_object_get(object, "derived"), "flops_per_second");
+    uint64_t first = UINT64_MAX, last = 0, total = 0;
+    for (size_t i = 0; rate && i < json_array_size(indices ? indices : job->processes); i++) {
+        const json_t *process =
+            json_array_get(job->processes, indices ? number_of(json_array_get(indices, i)) : i);
+        first = MIN(first, number_at(process, "start_ns"));
+        last = MAX(last, number_at(process, "start_ns") + number_at(process, "wall_ns"));
+        total += number_at(process, "wall_ns");
+    }
+    if (last > first)
+        json_real_set(rate, json_real_value(rate) * MAX(1, (double)total / (double)(last - first)));
+}
+
 static void finish_lists(const struct job_profile *job, json_t *root, uint32_t threads)
 {
     const json_t *constructs = json_object_get(root, "constructs");
     for (size_t i = 0; i < json_array_size(constructs); i++) {
         json_t *row = json_array_get(constructs, i);
         set(row, "spread", describe_spread(json_object_get(row, "per_process")));
+        add_up_rate(job, row, json_object_get(json_object_get(row, "per_process"), "process"));
     }
     const json_t *findings = json_object_get(root, "findings");
     for (size_t i = 0; i < json_array_size(findings); i++) {
@@ -189,6 +208,7 @@ json_t *job_profile_finish(struct job_profile *job, const GPtrArray *notes)
     json_t *root = json_merge_finish(job->merge);
     uint32_t threads = most_alive(job->lives);
     finish_lists(job, root, threads);
+    add_up_rate(job, root, NULL);
     choose_ending(job, root);
     add_notes(job, root, notes);
     set(root, "wall_ns", number(job->wall_ns));

@@ -8,7 +8,7 @@ struct json_merge {
 };
 
 static const char *const naming_integers[] = {"format", "line", "device", "stream", "id", NULL};
-static const char *const largest_integers[] = {"team_size", "covers_ns", NULL};
+static const char *const largest_integers[] = {"team_size", "covers_ns", "paused_ns", NULL};
 // These come from the process with the largest gain.
 static const char *const told_by_worst[] = {"message", "worst_process", NULL};
 // These differ with how one source line was inlined or linked.

@@ -1,9 +1,8 @@
 #include "capture/labels.h"
 #include "offload/activities.h"
 #include "offload/cuda.h"
+#include "offload/cupti_library.h"
 
-#include <cupti.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -134,14 +133,9 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
     free(buffer);
 }
 
-// The major version is that of the headers. The loader's own search comes first.
 static bool load(void)
 {
-    char name[32], path[PATH_MAX];
-    snprintf(name, sizeof name, "libcupti.so.%d", CUDA_VERSION / 1000);
-    snprintf(path, sizeof path, "%s/%s", CUPTI_FOLDER, name);
-    void *handle = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    handle = handle ? handle : dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *handle = cupti_open();
 #define FIND(function) &&(*(void **)&library.function = dlsym(handle, #function))
     return handle FUNCTIONS(FIND);
 }

@@ -7,6 +7,10 @@
 #include "settings/settings.h"
 #include "support/text.h"
 
+#ifdef CUPTI_FOLDER
+#include "offload/cupti_library.h"
+#endif
+
 #include <dlfcn.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -85,6 +89,74 @@ static void check_bare_name(struct examination *exam)
         "Add its folder to LD_LIBRARY_PATH, run ldconfig, or use OMP_TOOL_LIBRARIES=%s",
         path ? path : "PATH");
     tell(exam, "library alone", remedy, "the loader does not find libtool.so by that name");
+}
+
+static bool has_callback(const json_t *profile, const char *name)
+{
+    const json_t *callbacks = json_object_get(profile, "callbacks");
+    for (size_t i = 0; i < json_array_size(callbacks); i++) {
+        const char *answer = string_at(json_array_get(callbacks, i), "answer");
+        if (g_str_equal(string_at(json_array_get(callbacks, i), "name"), name))
+            return g_str_equal(answer, "always") || g_str_has_prefix(answer, "sometimes");
+    }
+    return false;
+}
+
+static void check_offload(struct examination *exam)
+{
+    if (!has_callback(exam->profile, "target_emi") && !has_callback(exam->profile, "target"))
+        tell(exam, "offload", "Use LLVM's libomp 17 or later.",
+             "the runtime refuses the callbacks of target constructs");
+    else if (dlopen("libomp.so", RTLD_LAZY))
+        tell(exam, "offload", NULL, "variables have their names under `ompscope run`");
+    else
+        tell(exam, "offload", NULL,
+             "under `ompscope run`. For the library alone, add the folder that has libomp.so to "
+             "LD_LIBRARY_PATH.");
+}
+
+static void check_cupti(struct examination *exam)
+{
+#ifdef CUPTI_FOLDER
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    int (*start_driver)(unsigned flags) = NULL;
+    if (driver)
+        *(void **)&start_driver = dlsym(driver, "cuInit");
+    if (!cupti_open())
+        tell(exam, "CUPTI", "Add the folder that has it to LD_LIBRARY_PATH.", "%s", dlerror());
+    else if (!start_driver || start_driver(0) != CUDA_SUCCESS)
+        tell(exam, "CUPTI", "Check `nvidia-smi` and CUDA_VISIBLE_DEVICES.",
+             "it loads, but there is no NVIDIA driver with a GPU");
+    else
+        tell(exam, "CUPTI", NULL, "it loads, and the driver has a GPU");
+#else
+    tell(exam, "CUPTI", "For the times of NVIDIA GPUs, build with -Dcupti=enabled -Dcuda=TOOLKIT.",
+         "this ompscope was built without CUPTI");
+#endif
+}
+
+// The library's own message names the cause, and mostly the remedy.
+static void check_extra(struct examination *exam, const char *subject, const char *option,
+                        const char *field, const char *how_to_build)
+{
+    struct probe probe = probe_run(exam->runtime, option);
+    const json_t *region = json_array_get(json_object_get(probe.profile, "constructs"), 0);
+    if (json_object_get(region, field) && !*probe.said)
+        tell(exam, subject, NULL, "ompscope run %s", option);
+    else
+        tell(exam, subject, strstr(probe.said, "built without") ? how_to_build : "", "%s",
+             probe.said);
+    probe_clear(&probe);
+}
+
+static void check_extras(struct examination *exam)
+{
+    const char *papi = "Install PAPI (Debian: libpapi-dev), and build with -Dpapi=enabled.";
+    check_offload(exam);
+    check_extra(exam, "CPU counters", "--counters=ipc", "counters", papi);
+    check_extra(exam, "OS counters", "--counters=os", "counters", papi);
+    check_extra(exam, "call paths", "--call-paths=on", "call_paths",
+                "Install libunwind (Debian: libunwind-dev), and build with -Dlibunwind=enabled.");
 }
 
 static void check_clock(struct examination *exam)
@@ -169,6 +241,9 @@ int command_doctor(int argc, char **argv)
     check_runtime(&exam, &probe);
     check_gcc(&exam);
     check_bare_name(&exam);
+    if (exam.profile)
+        check_extras(&exam);
+    check_cupti(&exam);
     check_clock(&exam);
     check_shared_memory(&exam);
     check_settings(&exam);

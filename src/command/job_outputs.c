@@ -31,13 +31,16 @@ static json_t *load_profile(const char *results)
 static json_t *profile_of(const char *job, const struct job_process *process, unsigned wanted)
 {
     g_autofree char *results = g_build_filename(job, process->folder, NULL);
+    unsigned possible =
+        OUTPUT_FOLDED | (process->outputs & OUTPUTS_WITH_TIMELINE ? OUTPUT_OTF2 : 0);
+    unsigned needed = wanted & possible;
     bool is_current = recording_is_reported(results) &&
-                      (!(wanted & OUTPUT_OTF2) || has_output(results, OUTPUT_OTF2) ||
-                       !(process->outputs & OUTPUTS_WITH_TIMELINE));
+                      (!(needed & OUTPUT_OTF2) || has_output(results, OUTPUT_OTF2)) &&
+                      (!(needed & OUTPUT_FOLDED) || has_output(results, OUTPUT_FOLDED));
     json_t *profile = is_current ? load_profile(results) : NULL;
     if (profile)
         return profile;
-    report_member(results, wanted & OUTPUT_OTF2);
+    report_member(results, needed);
     return load_profile(results);
 }
 
@@ -92,6 +95,25 @@ static unsigned write_trace(const char *job, const GArray *merged, uint64_t star
                   is_written ? NULL : output_describe_failure(OUTPUT_OTF2, error->message));
 }
 
+// Flame graph tools add up the lines that have the same stack.
+static unsigned write_folded(const char *job, const GArray *merged)
+{
+    g_autoptr(GString) all = g_string_new("");
+    bool has_any = false;
+    for (guint i = 0; i < merged->len; i++) {
+        g_autofree char *path =
+            g_build_filename(job, g_array_index(merged, struct job_process, i).folder,
+                             output_file(OUTPUT_FOLDED), NULL);
+        g_autofree char *lines = NULL;
+        has_any |= g_file_get_contents(path, &lines, NULL, NULL);
+        g_string_append(all, lines ? lines : "");
+    }
+    return settle(
+        OUTPUT_FOLDED,
+        has_any ? output_store(job, OUTPUT_FOLDED, g_string_free(g_steal_pointer(&all), false))
+                : output_describe_failure(OUTPUT_FOLDED, "no process has call paths"));
+}
+
 static unsigned write_summary(const char *job, const json_t *profile, unsigned written,
                               FILE *stream)
 {
@@ -118,6 +140,8 @@ bool job_outputs_write(const char *job, const GArray *processes, GPtrArray *note
         written |= write_trace(job, merged, first_start(processes), profile);
     if (wanted & (OUTPUT_PROFILE | OUTPUTS_OF_WHOLE_JOB))
         written |= settle(OUTPUT_PROFILE, output_store(job, OUTPUT_PROFILE, profile_json(profile)));
+    if (wanted & OUTPUT_FOLDED)
+        written |= write_folded(job, merged);
     written |= export_folder(job, wanted);
     if (wanted & OUTPUT_SUMMARY)
         written |= write_summary(job, profile, written, stream);
