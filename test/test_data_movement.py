@@ -1,5 +1,6 @@
 """Each data-movement finding on a program that has it, and on its fixed twin."""
 
+import otf2
 import pytest
 
 from harness import line_of
@@ -56,3 +57,18 @@ def test_past_64_mib_samples_decide_and_the_summary_says_so(program, measure):
     hashing = results.trace["regions"]["ompscope hashing"]
     assert hashing["visits"] == 3
     assert results.profile["thread_times"][0]["tool_ns"] >= hashing["time_ns"] - 10 > 0
+
+
+def test_hashing_keeps_to_its_share_in_a_storm_of_small_copies(program, measure):
+    results = launch(measure, program, "storm")
+    with otf2.reader.open(str(results.folder / "traces.otf2")) as trace:
+        edges = [(event.region.name, event.time) for _, event in trace.events
+                 if getattr(event, "region", None)]
+    hashes = sorted([end - begin for (name, begin), (other, end) in zip(edges, edges[1:])
+                     if name == other == "ompscope hashing"][8:])
+    # The tool can't foresee that the last hash it allows will be interrupted.
+    assert sum(hashes[:-1]) < 0.03 * results.profile["wall_ns"]
+    [(count, _)] = wasted(results).values()
+    assert len(hashes) / 2 < count <= 10_007
+    hashed = results.trace["regions"]["ompscope hashing"]["visits"]
+    assert ("not compared" in notes(results)) == (hashed < 10_008)

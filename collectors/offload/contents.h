@@ -3,9 +3,15 @@
 
 #include "offload/waste.h"
 
+enum extent {
+    HASHED_NOTHING, // it then equals nothing
+    HASHED_SAMPLES,
+    HASHED_WHOLE,
+};
+
 struct fingerprint {
     uint64_t sampled, whole;
-    bool has_whole;
+    enum extent extent;
 };
 
 // Without the lock. Records the time that it takes as the tool's.
@@ -16,5 +22,3 @@ bool contents_sent(struct recorder *self, const struct data_operation *copy,
                    struct fingerprint contents);
 void contents_fetched(struct recorder *self, const struct data_operation *copy,
                       struct fingerprint contents);
-// For a copy from the device that can't be hashed.
-void contents_forget(const struct data_operation *copy);

@@ -204,10 +204,7 @@ static void judge_fetched(struct recorder *self, const struct data_operation *co
 {
     struct fingerprint contents = has_landed ? contents_hash(self, copy) : (struct fingerprint){0};
     devices_lock();
-    if (has_landed)
-        contents_fetched(self, copy, contents);
-    else
-        contents_forget(copy);
+    contents_fetched(self, copy, contents);
     devices_unlock();
 }
 

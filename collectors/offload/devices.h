@@ -64,3 +64,12 @@ ALWAYS_INLINE void record_tally(struct recorder *self, enum tally_type type, uns
 {
     record_at(self, 0, RECORD_TALLY, type, site_and_amount(site, amount), ticks);
 }
+
+// Returns the time.
+ALWAYS_INLINE uint64_t record_timed(struct recorder *self, enum record_type type,
+                                    enum operation_type operation, uint64_t payload)
+{
+    uint64_t now = clock_ticks();
+    record_at(self, now - self->window, type, operation, payload, 0);
+    return self->pause.is_on ? session_ticks() : now - self->pause.ticks;
+}

@@ -55,15 +55,6 @@ static inline struct target *target_at_work(struct offload_thread *thread)
     return target && !target->is_in_kernel ? target : NULL;
 }
 
-// Returns the time.
-ALWAYS_INLINE uint64_t record_timed(struct recorder *self, enum record_type type,
-                                    enum operation_type operation, uint64_t payload)
-{
-    uint64_t now = clock_ticks();
-    record_at(self, now - self->window, type, operation, payload, 0);
-    return self->pause.is_on ? session_ticks() : now - self->pause.ticks;
-}
-
 // In data_operations.c: judges the copies that the construct has waited for.
 void data_operations_land(struct recorder *self, struct offload_thread *thread,
                           const struct target *target);

@@ -8,7 +8,7 @@ struct gatherer {
     const struct lines *lines;
     const struct constructs *constructs;
     struct offload offload;
-    uint64_t sampled_bytes;
+    uint64_t sampled_bytes, unhashed_bytes;
 };
 
 static int by_number(const void *a, const void *b, void *unused)
@@ -252,6 +252,7 @@ static void gather(struct gatherer *gatherer, const struct row *row)
     enum kind kind = row_kind(row->key);
     gatherer->offload.dropped_records += kind == KIND_DROPPED ? row->amount : 0;
     gatherer->sampled_bytes += kind == KIND_SAMPLED ? row->amount : 0;
+    gatherer->unhashed_bytes += kind == KIND_UNHASHED ? row->amount : 0;
     const struct label *label =
         recording_label(gatherer->run->recording, row_site(row->key), LABEL_DEVICE);
     if (!label || !row->count)
@@ -267,13 +268,9 @@ static void gather(struct gatherer *gatherer, const struct row *row)
 struct offload offload_of(const struct run *run, const struct lines *lines,
                           const struct constructs *constructs)
 {
-    struct gatherer gatherer = {run,
-                                lines,
-                                constructs,
-                                {g_tree_new_full(by_number, NULL, NULL, g_free),
-                                 g_hash_table_new_full(NULL, NULL, NULL, construct_traffic_free),
-                                 0},
-                                0};
+    struct gatherer gatherer = {.run = run, .lines = lines, .constructs = constructs};
+    gatherer.offload.devices = g_tree_new_full(by_number, NULL, NULL, g_free);
+    gatherer.offload.constructs = g_hash_table_new_full(NULL, NULL, NULL, construct_traffic_free);
     for (size_t thread = 0; thread < run->thread_count; thread++)
         for (uint32_t i = 0; i < run->threads[thread].replay->rows.count; i++)
             gather(&gatherer, replay_row(run->threads[thread].replay, i));
@@ -281,11 +278,14 @@ struct offload offload_of(const struct run *run, const struct lines *lines,
         recording_note(run->recording,
                        "The devices dropped %s records, so their kernels and times fall short.",
                        format_count(gatherer.offload.dropped_records).text);
-    if (gatherer.sampled_bytes)
+    g_autofree char *left_out =
+        g_strdup_printf(", and %s not compared", format_bytes(gatherer.unhashed_bytes).text);
+    if (gatherer.sampled_bytes || gatherer.unhashed_bytes)
         recording_note(run->recording,
                        "To keep hashing under 3 %% of the run, %s of transfers were compared by "
-                       "samples of their contents.",
-                       format_bytes(gatherer.sampled_bytes).text);
+                       "samples of their contents%s.",
+                       format_bytes(gatherer.sampled_bytes).text,
+                       gatherer.unhashed_bytes ? left_out : "");
     return gatherer.offload;
 }
 

@@ -278,7 +278,8 @@ enum tally_type {
     TALLY_OVERWRITTEN,
     TALLY_SENT_IN_VAIN,
     TALLY_SAMPLES_MISLED, // contents had changed where no sample lay
-    TALLY_SAMPLED,        // a copy that was not hashed whole
+    TALLY_SAMPLED,        // a copy that was hashed only in part
+    TALLY_UNHASHED,
     TALLY_DEVICE_POINTER,
     TALLY_MAPPED,
     TALLY_MEMORY_IN_USE,

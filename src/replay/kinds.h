@@ -81,7 +81,7 @@ enum kind {
     KIND_ASSOCIATE,
     KIND_DISASSOCIATE,
     KIND_HASHING,
-    KIND_SENT_AGAIN, // fourteen in the order of enum tally_type
+    KIND_SENT_AGAIN, // fifteen in the order of enum tally_type
     KIND_CAME_BACK,
     KIND_SENT_BACK,
     KIND_ALLOCATED_AGAIN,
@@ -90,6 +90,7 @@ enum kind {
     KIND_SENT_IN_VAIN,
     KIND_SAMPLES_MISLED,
     KIND_SAMPLED,
+    KIND_UNHASHED,
     KIND_DEVICE_POINTER,
     KIND_MAPPED,
     KIND_MEMORY_IN_USE,

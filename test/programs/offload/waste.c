@@ -146,6 +146,12 @@ static void one_changes_for_long(void)
     resend(LARGE / 16, 32, true);
 }
 
+static void storm(void)
+{
+    resend(LARGE / 10, 8, false); // uses up what is hashed for free
+    resend(128, 10000, false);
+}
+
 static void large(void)
 {
     resend(LARGE, 3, false);
@@ -157,12 +163,20 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {
-        SCENARIO(duplicate),     SCENARIO(comes_back),        SCENARIO(goes_back),
-        SCENARIO(reallocated),   SCENARIO(unused_allocation), SCENARIO(overwritten),
-        SCENARIO(never_read),    SCENARIO(equal_arrays),      SCENARIO(reset_sum),
-        SCENARIO(for_a_library), SCENARIO(one_changes),       SCENARIO(one_changes_for_long),
-        SCENARIO(large)};
+    } scenarios[] = {SCENARIO(duplicate),
+                     SCENARIO(comes_back),
+                     SCENARIO(goes_back),
+                     SCENARIO(reallocated),
+                     SCENARIO(unused_allocation),
+                     SCENARIO(overwritten),
+                     SCENARIO(never_read),
+                     SCENARIO(equal_arrays),
+                     SCENARIO(reset_sum),
+                     SCENARIO(for_a_library),
+                     SCENARIO(one_changes),
+                     SCENARIO(one_changes_for_long),
+                     SCENARIO(large),
+                     SCENARIO(storm)};
     a = filled(N, 1);
     b = filled(N, 2);
     is_fixed = argc > 2;
