@@ -100,6 +100,11 @@ def test_the_stand_in_beats_an_rpath(tmp_path):
     assert forks(measure(tmp_path, program, "constructs"), "habits.c") == 5
 
 
+def test_a_build_with_address_sanitizer(tmp_path):
+    program = compile_with("gcc", "../harm/tour.c", tmp_path / "tour", "-fsanitize=address")
+    assert measure(tmp_path, program).process.returncode == 0
+
+
 def test_a_script_starts_it_in_another_folder(habits, tmp_path):
     results = measure(tmp_path, "sh", "-c", 'cd / && LD_LIBRARY_PATH= "$0" constructs; echo done',
                       habits)

@@ -97,7 +97,7 @@ static void write_findings(struct page *page, const json_t *profile)
 {
     const json_t *listed = json_object_get(profile, "findings");
     g_autoptr(GArray) findings = findings_new();
-    g_autofree struct place *places = g_new(struct place, json_array_size(listed));
+    struct place *places = g_new(struct place, json_array_size(listed));
     for (size_t i = 0; i < json_array_size(listed); i++) {
         const json_t *entry = json_array_get(listed, i);
         places[i] = (struct place){.file = (char *)string_at(entry, "file"),
@@ -114,6 +114,7 @@ static void write_findings(struct page *page, const json_t *profile)
         g_array_append_val(findings, finding);
     }
     summary_add_findings(page, findings, number_at(profile, "wall_ns"));
+    g_free(places);
 }
 
 static char *draw_work(const struct profile_row *row, size_t processes)
@@ -123,7 +124,7 @@ static char *draw_work(const struct profile_row *row, size_t processes)
     double work[SUMMARY_MOST_BARS] = {0}, members[SUMMARY_MOST_BARS] = {0};
     for (size_t process = 0; process < processes; process++)
         members[process * bars / processes]++;
-    for (size_t i = 0; i < json_array_size(json_object_get(columns, "process")); i++) {
+    for (size_t i = 0; processes && i < json_array_size(json_object_get(columns, "process")); i++) {
         uint64_t process = number_of(json_array_get(json_object_get(columns, "process"), i));
         uint64_t time = number_of(json_array_get(json_object_get(columns, "time_ns"), i));
         uint64_t wait = number_of(json_array_get(json_object_get(columns, "wait_ns"), i));

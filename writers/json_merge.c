@@ -102,8 +102,10 @@ static uint64_t merge_integer(const char *key, const json_t *sum, const json_t *
         return MIN(one, other);
     if (g_str_has_prefix(key, "max_") || g_strv_contains(largest_integers, key))
         return MAX(one, other);
-    if (g_str_has_prefix(key, "mean_"))
-        return (uint64_t)MAX(0, mean_of(sum, addend, counts) + 0.5);
+    if (g_str_has_prefix(key, "mean_")) {
+        double mean = mean_of(sum, addend, counts) + 0.5;
+        return (uint64_t)CLAMP(mean, 0, 0x1p62);
+    }
     return one + other;
 }
 

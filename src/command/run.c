@@ -91,7 +91,11 @@ static bool offer_stand_in(void)
     if (!audit || (others && strstr(others, audit)))
         return audit;
     g_autofree char *list = g_strjoin(":", audit, others, NULL);
-    return g_setenv("LD_AUDIT", list, true);
+    // Auditing makes libraries' thread-local storage dynamic. GCC 12's leak check guesses the size
+    // of such a block from its address, and crashes.
+    g_autofree char *leaks =
+        g_strjoin(":", "intercept_tls_get_addr=0", getenv("LSAN_OPTIONS"), NULL);
+    return g_setenv("LD_AUDIT", list, true) && g_setenv("LSAN_OPTIONS", leaks, true);
 }
 
 // Where the launcher has a place. Outside a parallel job it is the only one.

@@ -89,9 +89,10 @@ static void name_job(struct rank *rank)
 {
     const uint64_t nothing = 0xCBF29CE484222325;
     uint64_t hash = nothing;
-    for (size_t i = 0; i < sizeof job_variables / sizeof *job_variables; i++)
-        if (getenv(job_variables[i]))
-            hash = hash_text(hash, getenv(job_variables[i]));
+    for (size_t i = 0; i < sizeof job_variables / sizeof *job_variables; i++) {
+        const char *value = getenv(job_variables[i]);
+        hash = value ? hash_text(hash, value) : hash;
+    }
     if (getenv("PMI_RANK") || getenv("PMI_ID"))
         hash = hash_hydra_port(hash);
     if (hash == nothing)

@@ -64,7 +64,7 @@ static void newer_routines(void)
 static void undeferred_copy(void)
 {
     volatile int length = 4;
-    int values[length];
+    int values[4];
     for (int i = 0; i < length; i++)
         values[i] = i;
 #pragma omp task if (length < 0) firstprivate(values) // @undeferred
@@ -96,10 +96,11 @@ static void downwards(void)
     printf("%zu %zu %zu\n", counts[0], counts[1], counts[2]);
 }
 
+// NOLINTBEGIN(clang-diagnostic-sign-*,clang-diagnostic-shorten-*): clang's own counters
 static void taskloops(void)
 {
     volatile int ten = 10;
-    int values[ten], sum = 0, firsts = 0;
+    int values[10], sum = 0, firsts = 0;
     for (int i = 0; i < ten; i++)
         values[i] = i;
 #pragma omp parallel
@@ -125,6 +126,7 @@ static void taskloops(void)
     }
     printf("%d %#x\n", sum, firsts);
 }
+// NOLINTEND(clang-diagnostic-sign-*,clang-diagnostic-shorten-*)
 
 static void task_reduction(void)
 {
