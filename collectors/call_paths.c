@@ -272,7 +272,7 @@ static unsigned path_for(struct recorder *self, struct request request, const om
 unsigned call_path(struct recorder *self, unsigned site, const ompt_frame_t *frame,
                    enum path_end end)
 {
-    enum role role = (enum role)(ROLE_REGION + end);
+    enum role role = (enum role)(ROLE_REGION + (int)end);
     return path_for(self, (struct request){site, site, .role = role}, frame);
 }
 

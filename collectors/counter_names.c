@@ -159,18 +159,17 @@ static void explain(const char *shown, const char *name, const char *for_papi)
                     "Count it in another run.",
                     shown);
     else if (cause)
-        explain_refusal(shown, cause, in_kernel ? 1 : 2);
+        explain_refusal(in_kernel ? shown : "OMPSCOPE_COUNTERS", cause, in_kernel ? 1 : 2);
     else if (!counts_alone("perf::TASK-CLOCK"))
-        labels_warn("%s is not counted: PAPI %d.%d is too old for this processor. Put a newer "
+        labels_warn("There are no counters: PAPI %d.%d is too old for this processor. Put a newer "
                     "libpapi or libpfm on LD_LIBRARY_PATH.",
-                    shown, papi.major, papi.minor);
+                    papi.major, papi.minor);
     else if (papi.event_name_to_code(name, &code) != PAPI_OK &&
              ((nearest = find_nearest(name)).distance || strcmp(nearest.name, name) != 0))
         labels_warn("There is no counter '%s'. The nearest name is %s.", shown, nearest.name);
     else if (ask_kernel(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, false))
-        labels_warn("%s is not counted: this machine has no PMU, like most virtual ones. The set "
-                    "'os' needs none.",
-                    shown);
+        labels_warn("Hardware events are not counted: this machine has no PMU, like most virtual "
+                    "ones. The set 'os' needs none.");
     else
         labels_warn("%s is not counted: this processor does not have it. papi_avail and "
                     "papi_native_avail list what it has.",

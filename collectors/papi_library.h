@@ -23,7 +23,7 @@
     X(strerror)
 
 struct papi_library {
-#define DECLARE(name) __typeof__(PAPI_##name) *name;
+#define DECLARE(name) __typeof__(PAPI_##name) *(name);
     PAPI_FUNCTIONS(DECLARE)
 #undef DECLARE
     locale_t (*uselocale)(locale_t);

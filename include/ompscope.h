@@ -66,7 +66,7 @@ enum {
 static int ompscope_state_;
 static struct ompscope_table_ ompscope_tool_;
 
-static __attribute__((noinline, cold, unused)) int ompscope_connect_(void)
+static __attribute__((noinline, cold, unused)) void ompscope_connect_(void)
 {
     struct ompscope_table_ table = {NULL, NULL, NULL};
     int (*start_runtime)(void), (*control)(int, int, void *), state = 0;
@@ -87,9 +87,8 @@ static __attribute__((noinline, cold, unused)) int ompscope_connect_(void)
         __atomic_store_n(&ompscope_state_, table.begin ? OMPSCOPE_PRESENT_ : OMPSCOPE_ABSENT_,
                          __ATOMIC_RELEASE);
     }
-    while ((state = __atomic_load_n(&ompscope_state_, __ATOMIC_ACQUIRE)) == OMPSCOPE_CONNECTING_)
+    while (__atomic_load_n(&ompscope_state_, __ATOMIC_ACQUIRE) == OMPSCOPE_CONNECTING_)
         ;
-    return state == OMPSCOPE_PRESENT_;
 }
 
 static __inline__ int ompscope_is_there_(void)
@@ -97,7 +96,9 @@ static __inline__ int ompscope_is_there_(void)
     int state = __atomic_load_n(&ompscope_state_, __ATOMIC_ACQUIRE);
     if (__builtin_expect(state == OMPSCOPE_ABSENT_, 1))
         return 0;
-    return state == OMPSCOPE_PRESENT_ || ompscope_connect_();
+    if (state != OMPSCOPE_PRESENT_)
+        ompscope_connect_();
+    return ompscope_tool_.begin && ompscope_tool_.end;
 }
 
 static __inline__ void ompscope_end_(char *scope)

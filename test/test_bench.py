@@ -73,3 +73,10 @@ def test_names_a_bad_option(options, complaint):
     done = run([*BENCH, *options])
     assert done.returncode != 0
     assert complaint in done.stderr
+
+
+def test_prints_the_cost_of_each_measure():
+    output = check([*BENCH, "--rounds", 1, "--cases", "measures", "--scale", 0.002]).stdout
+    assert_row(output, "counters, x the bare reads", RATIO, "1.20")
+    assert_row(output, "call paths, ns a fork at depth 20", NUMBER, "500")
+    assert_row(output, r"sampling at 200 Hz, % on regions of \d+ us", NUMBER, "1.00")

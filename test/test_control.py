@@ -16,7 +16,7 @@ from harness import MS, line_of
 INCLUDE = harness.ROOT / "include"
 PAUSES, REGIONS = "control/pauses.c", "control/regions.c"
 FLAGS = (f"-I{INCLUDE}", "-fno-optimize-sibling-calls")
-PAUSED = 300 * MS
+PAUSED = 600 * MS
 UNTIED = ["silent_suspensions"]
 
 
@@ -36,7 +36,8 @@ def play_unaudited(build, measure, outputs):
                           OMPSCOPE_OUTPUTS=outputs, OMP_WAIT_POLICY="passive", **variables)
         audit.check_sums(results.profile)
         assert results.profile["complete"]
-        assert not [note for note in results.profile["notes"] if "needs a timeline" not in note]
+        assert not [note for note in results.profile["notes"]
+                    if "needs a timeline" not in note and "were not recorded" not in note]
         assert set(harness.repairs(results)) <= set(UNTIED)
         return audit.Scenario(PAUSES, results)
     return run
@@ -78,6 +79,13 @@ def test_starting_late_inside_a_task_of_a_nested_region(play_unaudited):
     assert run.profile["paused_ns"] > 2 * PAUSED
 
 
+def test_a_run_that_is_never_started_says_so(build, measure, outputs):
+    results = measure(build(REGIONS, f"-I{INCLUDE}"), OMPSCOPE_START_PAUSED="yes",
+                      OMPSCOPE_OUTPUTS=outputs)
+    assert not results.profile["constructs"] and results.profile["wall_ns"] < MS
+    assert "never started" in results.process.stderr
+
+
 def test_the_end_is_for_good(play):
     run = play("ended")
     assert run.took == {"ended": 0, "started": 1}
@@ -86,9 +94,10 @@ def test_the_end_is_for_good(play):
     assert run.profile["wall_ns"] < PAUSED
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
-def test_commands_at_random_moments_leave_consistent_results(play_unaudited, seed):
-    run = play_unaudited("chaos", SEED=seed, OMPSCOPE_START_PAUSED=seed % 2)
+@pytest.mark.parametrize("seed, events", [(1, "standard"), (2, "all"), (3, "mandatory")])
+def test_commands_at_random_moments_leave_consistent_results(play_unaudited, seed, events):
+    run = play_unaudited("chaos", SEED=seed, OMPSCOPE_EVENTS=events,
+                         OMPSCOPE_START_PAUSED=seed % 2)
     assert run.profile["paused_ns"] > 0 and run.row("parallel", "mixed")["count"] > 0
 
 

@@ -128,7 +128,7 @@ def test_hardware_events_count_or_the_pmu_is_missing(count):
     if HAS_PMU:
         assert 0.01 < run.row("loop", "loop")["derived"]["ipc"] < 10
     else:
-        assert ["has no PMU" in note for note in run.profile["notes"]] == [True, True]
+        assert ["has no PMU" in note for note in run.profile["notes"]] == [True]
 
 
 def test_a_strict_kernel_is_named(build, papi):

@@ -86,6 +86,14 @@ def test_streams_have_each_transfer_once_on_the_clock_of_the_host(on_gpu, with_c
     assert begin - 5000 <= kernel.begin <= kernel.end <= end + 5000
 
 
+def test_work_in_a_pause_is_left_out_whenever_it_is_delivered(tools, with_cupti, build, measure):
+    results = measure("timeout", 60, tools / "ompscope", "run", "--", "sh", "-c",
+                      'LD_PRELOAD="$LD_PRELOAD:$0" exec "$@"', with_cupti,
+                      build("paths/targets.c", *FOR_HOST_DEVICE), OMP_TOOL_LIBRARIES=None)
+    assert results.row("kernel")["count"] == results.row("launch")["count"] == 3
+    assert len([visit for visit in device_visits(results) if visit.rma]) == 6
+
+
 def union(intervals):
     total = reached = 0
     for begin, end in sorted(intervals):

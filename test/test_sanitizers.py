@@ -9,6 +9,7 @@ import pytest
 import harm
 import harness
 import offloading
+from bench.counting_papi import papi_folder
 from harm import in_both_modes
 
 SOURCES = harness.ROOT / "src"
@@ -42,6 +43,18 @@ def test_the_ring_under_thread_sanitizer(build, tmp_path):
                  SOURCES / "record" / "files.c")
     process = harness.check([*FIXED_ADDRESSES, race, tmp_path])
     assert (process.stdout, process.stderr) == ("consistent\n", "")
+
+
+@in_both_modes
+def test_pauses_with_counters_call_paths_and_samples(build, sanitized, measure, mode):
+    program = build("control/pauses.c", f"-I{harness.ROOT / 'include'}", *CHECKS)
+    results = measure(*FIXED_ADDRESSES, sanitized / "ompscope", "run", "--counters=os",
+                      "--call-paths=on", "--sampling=1000", program, "chaos", SEED=1,
+                      OMP_TOOL_LIBRARIES=None, OMP_WAIT_POLICY="passive",
+                      OMPSCOPE_OUTPUTS=harm.OUTPUTS[mode] + ",folded",
+                      ASAN_OPTIONS="detect_leaks=0", LD_LIBRARY_PATH=papi_folder(harness.BUILD))
+    assert_clean(results.process)
+    assert results.profile["counters"] and results.row("user")["call_paths"]
 
 
 @in_both_modes

@@ -149,7 +149,7 @@ static int by_name(const void *a, const void *b, void *unused)
 char *folded_text(const struct profile *profile)
 {
     size_t sites = profile->recording->site_count;
-    g_autofree struct own_time *totals = g_new0(struct own_time, sites);
+    struct own_time *totals = g_new0(struct own_time, sites);
     for (size_t thread = 0; thread < profile->run->thread_count; thread++)
         add_thread(profile, thread, totals);
     g_autoptr(GTree) lines = g_tree_new_full(by_name, NULL, g_free, NULL);
@@ -162,6 +162,7 @@ char *folded_text(const struct profile *profile)
             size_t before = GPOINTER_TO_SIZE(g_tree_lookup(lines, line));
             g_tree_insert(lines, line, GSIZE_TO_POINTER(before + totals[site].ns[part]));
         }
+    g_free(totals);
     GString *text = g_string_new("");
     g_tree_foreach(lines, write_line, text);
     return g_string_free(text, false);

@@ -108,9 +108,18 @@ static void note_losses(const struct profile *profile)
                        format_duration(info->runtime_left_ns - info->start_ns).text);
 }
 
+static void note_never_started(const struct recording *recording)
+{
+    if (recording->info.began_paused && !recording->info.paused_ticks)
+        recording_note(recording,
+                       "The run began paused and was never started. libomp ignores "
+                       "omp_control_tool until after a call such as omp_get_max_threads.");
+}
+
 void caveats_note(const struct profile *profile)
 {
     note_losses(profile);
+    note_never_started(profile->recording);
     note_cut(profile->run);
     note_needs_timeline(profile);
     note_conflicts(profile->run);

@@ -79,7 +79,8 @@ void held_back_write(struct recorder *self, uint64_t time)
     uint64_t step = time ? 2 : 0;
     time = time ? time : session_ticks();
     write_skipped(self, time, skipped);
-    for (const struct held *entry = held->entries; entry < held->entries + count; entry++) {
+    for (uint32_t i = 0; i < count; i++) {
+        const struct held *entry = &held->entries[i];
         uint64_t at = time + step * entry->level + (step && entry->event.type != RECORD_FORK);
         write_at(self, at, entry->event);
         write_skipped(self, at, entry->skipped);
@@ -188,6 +189,13 @@ static void drop_unended(struct held_back *held, const struct event *event)
         held->count -= top_if(held, RECORD_WORK_BEGIN) != NULL;
 }
 
+// Before OpenMP 5.1, a worker's differs from others only by having no address.
+static bool begins_last_barrier(const struct event *event)
+{
+    return sync_is_closing(event->arg) ||
+           (event->arg <= SYNC_BARRIER_IMPLICIT_OLD && !event->first);
+}
+
 static bool take(struct recorder *self, const struct event *event)
 {
     struct held_back *held = &self->pause.held;
@@ -222,13 +230,13 @@ static bool take(struct recorder *self, const struct event *event)
     case RECORD_RELEASED:
         return take_lock_event(held, event);
     case RECORD_SYNC_BEGIN:
+    case RECORD_WAIT_BEGIN:
         // A worker's next event comes after the region's end, too late to write this one.
-        if (sync_is_closing(event->arg) && !newest(held, MEMBERS))
+        if (begins_last_barrier(event) && !newest(held, MEMBERS))
             return write_all(self);
         return hold(self, event, level);
     case RECORD_WORK_BEGIN:
     case RECORD_MASKED_BEGIN:
-    case RECORD_WAIT_BEGIN:
     case RECORD_REDUCTION_BEGIN:
     case RECORD_OPERATION_BEGIN:
     case RECORD_ACQUIRE:
@@ -253,9 +261,8 @@ bool held_back_is_ended_by(const struct held_back *held, const struct event *eve
     if (event->type == RECORD_JOIN)
         return top_if(held, RECORD_FORK);
     bool closes = event->type == RECORD_IMPLICIT_END ||
-                  (event->type == RECORD_SYNC_END &&
-                   (sync_is_closing(event->arg) || event->arg <= SYNC_BARRIER_IMPLICIT_OLD)) ||
-                  (event->type == RECORD_WAIT_END && sync_is_closing(event->arg));
+                  ((event->type == RECORD_SYNC_END || event->type == RECORD_WAIT_END) &&
+                   (sync_is_closing(event->arg) || event->arg <= SYNC_BARRIER_IMPLICIT_OLD));
     const struct held *member = closes ? newest(held, MEMBERS) : NULL;
     return member && member->event.type == RECORD_WORKER_BEGIN;
 }

@@ -67,12 +67,12 @@ void pauses_remove_thread(struct recorder *self)
 static void tell_workers(const struct pause_view *view)
 {
     const struct held_back *held = &view->held;
-    for (const struct held *entry = held->entries; entry < held->entries + held->count; entry++)
-        for (struct recorder *other = threads; other && entry->event.type == RECORD_FORK;
+    for (uint32_t i = 0; i < held->count; i++)
+        for (struct recorder *other = threads; other && held->entries[i].event.type == RECORD_FORK;
              other = other->pause.next)
-            if (other->pause.held_region == entry->event.first &&
+            if (other->pause.held_region == held->entries[i].event.first &&
                 other->pause.resumed_at == view->resumed_at)
-                other->pause.kept_region = entry->event.first;
+                other->pause.kept_region = held->entries[i].event.first;
 }
 
 static void catch_up(struct recorder *self)

@@ -191,8 +191,11 @@ bool record_slowly(struct recorder *self, enum record_type type, unsigned arg, u
     if (may_drain && !recorder_make_room(self, type))
         return true;
     uint64_t time = pauses_stamp(self);
-    if (self->readings)
+    if (self->readings) {
+        samples_hold(self);
         readings_take(self, &event, time);
+        samples_restart(self);
+    }
     recorder_put(self, time, &event);
     return true;
 }

@@ -14,7 +14,8 @@ _Atomic uint64_t site_slots[SITE_SLOTS];
 _Atomic bool sites_were_vacated;
 static const struct site_entry *entries[SITE_LIMIT];
 static unsigned next_site = SITE_FIRST, slots_used;
-static struct code_range runtime, gomp_stand_in, offload_runtime;
+struct code_range sites_runtime, sites_gomp_stand_in;
+static struct code_range offload_runtime;
 
 static size_t slot_after(size_t index)
 {
@@ -127,10 +128,10 @@ bool sites_is_known(uintptr_t address)
 void sites_set_runtime(uintptr_t address)
 {
     site_log_lock();
-    if (runtime.size)
-        vacate(runtime);
-    runtime = modules_library_at(address);
-    gomp_stand_in = modules_library_named("libgomp");
+    if (sites_runtime.size)
+        vacate(sites_runtime);
+    sites_runtime = modules_library_at(address);
+    sites_gomp_stand_in = modules_library_named("libgomp");
     site_log_unlock();
 }
 
@@ -138,16 +139,6 @@ void sites_set_offload_runtime(uintptr_t address)
 {
     if (!offload_runtime.size && !sites_is_runtime(address))
         offload_runtime = modules_library_at(address);
-}
-
-bool sites_is_gomp_stand_in(uintptr_t address)
-{
-    return code_range_holds(gomp_stand_in, address);
-}
-
-bool sites_is_runtime(uintptr_t address)
-{
-    return code_range_holds(runtime, address) || sites_is_gomp_stand_in(address);
 }
 
 void sites_classify(uintptr_t address, unsigned mark)

@@ -1,6 +1,7 @@
 // Gives code addresses the small numbers that records carry. Looking one up takes no lock.
 #pragma once
 
+#include "capture/modules.h"
 #include "record/record.h"
 
 #include <stdatomic.h>
@@ -52,9 +53,20 @@ const struct loaded_module *sites_module_at(uintptr_t address);
 void sites_set_runtime(uintptr_t address);
 // What lies in libomptarget has no site either.
 void sites_set_offload_runtime(uintptr_t address);
-bool sites_is_runtime(uintptr_t address);
-// That counts as part of the runtime.
-bool sites_is_gomp_stand_in(uintptr_t address);
+
+extern struct code_range sites_runtime __attribute__((visibility("hidden")));
+extern struct code_range sites_gomp_stand_in __attribute__((visibility("hidden")));
+
+static inline bool sites_is_gomp_stand_in(uintptr_t address)
+{
+    return code_range_holds(sites_gomp_stand_in, address);
+}
+
+static inline bool sites_is_runtime(uintptr_t address)
+{
+    return code_range_holds(sites_runtime, address) || sites_is_gomp_stand_in(address);
+}
+
 void sites_classify(uintptr_t address, unsigned mark);
 
 // With the log's lock held. Gives the entry the next number, or else SITE_NONE.

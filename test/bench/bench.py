@@ -15,6 +15,7 @@ from typing import Callable, Iterable
 from advice import measure_advice
 from offload import measure_offload
 from page import measure_page
+from measures import measure_measures
 from pairs import HERE, Bench, BenchError, Tool
 from programs import measure_programs
 from ranks import measure_ranks
@@ -29,6 +30,7 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "offload": measure_offload,
     "page": measure_page,
     "ranks": measure_ranks,
+    "measures": measure_measures,
     "advice": measure_advice,
 }
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum {
-    PAUSED_MS = 300,
+    PAUSED_MS = 600,
 };
 
 static int control(omp_control_tool_t command)
@@ -164,7 +164,8 @@ static void *toggle(void *seed)
 
 static void chaos(void)
 {
-    unsigned seed = (unsigned)strtoul(getenv("SEED"), NULL, 10);
+    const char *given = getenv("SEED");
+    unsigned seed = given ? (unsigned)strtoul(given, NULL, 10) : 1;
     pthread_t toggler;
     omp_set_max_active_levels(2);
     pthread_create(&toggler, NULL, toggle, &seed);
