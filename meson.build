@@ -15,15 +15,19 @@ add_project_arguments(
   language: 'c',
 )
 
-# omp-tools.h comes with LLVM's OpenMP runtime, among clang's own headers.
+# omp-tools.h comes with LLVM's OpenMP runtime, among clang's own headers. libomp is close by.
 clang = find_program('clang-19', 'clang', required: false)
+libomp_dirs = []
+if clang.found()
+  clang_files = run_command(clang, '-print-resource-dir', check: true).stdout().strip()
+  libomp_dirs += run_command('realpath', clang_files / '../..', check: true).stdout().strip()
+endif
 ompt = declare_dependency()
 if not compiler.has_header('omp-tools.h')
   if not clang.found()
     error('omp-tools.h is missing: install clang and libomp (Debian: clang-19 libomp-19-dev)')
   endif
-  clang_headers = run_command(clang, '-print-resource-dir', check: true).stdout().strip() / 'include'
-  ompt = declare_dependency(compile_args: ['-idirafter', clang_headers])
+  ompt = declare_dependency(compile_args: ['-idirafter', clang_files / 'include'])
   compiler.has_header('omp-tools.h', dependencies: ompt, required: true)
 endif
 
@@ -38,82 +42,68 @@ subdir('src')
 subdir('collectors')
 subdir('writers')
 
-bindir_from_libdir = run_command(
-  'realpath',
-  '--canonicalize-missing',
-  '--no-symlinks',
-  '--relative-to=' + (get_option('prefix') / get_option('libdir')),
-  get_option('prefix') / get_option('bindir'),
-  check: true,
-).stdout().strip()
+# The library and the command find each other wherever the prefix has been moved.
+bindir = get_option('prefix') / get_option('bindir')
+libdir = get_option('prefix') / get_option('libdir')
+relative = ['realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to']
+bindir_from_libdir = run_command(relative, libdir, bindir, check: true).stdout().strip()
+libdir_from_bindir = run_command(relative, bindir, libdir, check: true).stdout().strip()
 
 # Needs libc alone, and stays loaded when the runtime closes it.
-tool_arguments = ['-DREPLAY_FOLD_ONLY', '-DBINDIR_FROM_LIBDIR="@0@"'.format(bindir_from_libdir)]
-tool_arguments += loaded_arguments
 tool = shared_library(
   'tool',
   shared_sources + tool_sources + collector_sources,
   include_directories: includes,
-  c_args: tool_arguments,
+  c_args: [
+    '-DREPLAY_FOLD_ONLY',
+    '-DBINDIR_FROM_LIBDIR="@0@"'.format(bindir_from_libdir),
+    loaded_arguments,
+  ],
   link_args: ['-static-libgcc', '-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,--exclude-libs,ALL'],
   dependencies: [ompt, threads, xxhash, cupti],
   gnu_symbol_visibility: 'hidden',
   install: true,
 )
 
-# For GCC's builds. Kept out of libdir itself, where ldconfig would take the stand-in for libgomp.
-libomp_dirs = []
-if clang.found()
-  libomp_dirs += run_command(
-    'realpath',
-    run_command(clang, '-print-resource-dir', check: true).stdout().strip() / '../..',
-    check: true,
-  ).stdout().strip()
-endif
-in_programs = ['b_sanitize=none', 'b_lto=false', 'optimization=2']
-stand_in = shared_module(
-  'gomp-stand-in',
-  stand_in_sources,
-  name_prefix: '',
-  include_directories: includes,
-  link_args: ['-Wl,-soname,libgomp.so.1', '-Wl,--version-script=' + stand_in_versions],
-  link_depends: stand_in_versions,
-  dependencies: compiler.find_library('omp', dirs: libomp_dirs),
-  gnu_symbol_visibility: 'hidden',
-  override_options: in_programs,
-  install: true,
-  install_dir: get_option('libdir') / 'ompscope',
-  install_rpath: ':'.join(libomp_dirs),
-)
-audit = shared_module(
-  'loader-audit',
-  audit_sources,
-  name_prefix: '',
-  include_directories: includes,
-  c_args: '-DGOMP_STAND_IN="gomp-stand-in.so"',
-  gnu_symbol_visibility: 'hidden',
-  override_options: in_programs,
-  install: true,
-  install_dir: get_option('libdir') / 'ompscope',
-)
-
-offload_libraries = [
+# What `ompscope run` adds to a program. Kept out of libdir itself, where ldconfig would take them
+# for libgomp and libomp.
+in_programs = {
+  'include_directories': includes,
+  'override_options': ['b_sanitize=none', 'b_lto=false', 'optimization=2'],
+  'install': true,
+  'install_dir': get_option('libdir') / 'ompscope',
+}
+added_libraries = [
+  shared_module(
+    'gomp-stand-in',
+    stand_in_sources,
+    name_prefix: '',
+    link_args: ['-Wl,-soname,libgomp.so.1', '-Wl,--version-script=' + stand_in_versions],
+    link_depends: stand_in_versions,
+    dependencies: compiler.find_library('omp', dirs: libomp_dirs),
+    install_rpath: ':'.join(libomp_dirs),
+    gnu_symbol_visibility: 'hidden',
+    kwargs: in_programs,
+  ),
+  shared_module(
+    'loader-audit',
+    audit_sources,
+    name_prefix: '',
+    c_args: '-DGOMP_STAND_IN="gomp-stand-in.so"',
+    gnu_symbol_visibility: 'hidden',
+    kwargs: in_programs,
+  ),
   shared_library(
     'ompscope-offload',
     'collectors/offload/preload.c',
-    include_directories: includes,
     gnu_symbol_visibility: 'hidden',
-    override_options: in_programs,
-    install: true,
-    install_dir: get_option('libdir') / 'ompscope',
+    kwargs: in_programs,
   ),
   shared_module(
     'ompscope-connect',
     'collectors/offload/connect.c',
     link_args: '-Wl,-soname,libomp.so',
-    override_options: in_programs,
-    install: true,
-    install_dir: get_option('libdir') / 'ompscope',
+    kwargs: in_programs,
   ),
 ]
 
@@ -125,15 +115,6 @@ report = static_library(
   dependencies: report_dependencies,
   pic: false,
 )
-
-libdir_from_bindir = run_command(
-  'realpath',
-  '--canonicalize-missing',
-  '--no-symlinks',
-  '--relative-to=' + (get_option('prefix') / get_option('bindir')),
-  get_option('prefix') / get_option('libdir'),
-  check: true,
-).stdout().strip()
 
 command = executable(
   'ompscope',

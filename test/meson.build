@@ -41,7 +41,7 @@ foreach suite : suites
       meson.current_source_dir() / suite,
     ],
     env: {'TEST_BUILD_DIR': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'},
-    depends: [tool, offload_libraries, stand_in, audit, command, validator],
+    depends: [tool, added_libraries, command, validator],
     # The tests compare measured times with known ones, so each needs the cores to itself.
     is_parallel: false,
     timeout: 900,

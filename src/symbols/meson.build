@@ -15,10 +15,9 @@ symbols_sources = files(
 )
 
 symbols_dependencies = [
-  dependency('glib-2.0'),
   dependency('libdw'),
   dependency('libelf'),
   dependency('zlib'),
-  meson.get_compiler('c').find_library('iberty', has_headers: 'libiberty/demangle.h'),
-  meson.get_compiler('c').find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
+  compiler.find_library('iberty', has_headers: 'libiberty/demangle.h'),
+  compiler.find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
 ]
