@@ -80,6 +80,7 @@ report_sources = files(
   'load/salvage.c',
   'load/site_file.c',
   'support/files.c',
+  'support/order.c',
   'support/parallel.c',
   'support/progress.c',
   'support/text.c',

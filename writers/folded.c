@@ -1,6 +1,7 @@
 #include "folded.h"
 
 #include "join/tables.h"
+#include "support/order.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -140,19 +141,13 @@ static gboolean write_line(void *stack, void *ns, void *text)
     return false;
 }
 
-static int by_name(const void *a, const void *b, void *unused)
-{
-    (void)unused;
-    return strcmp(a, b);
-}
-
 char *folded_text(const struct profile *profile)
 {
     size_t sites = profile->recording->site_count;
     struct own_time *totals = g_new0(struct own_time, sites);
     for (size_t thread = 0; thread < profile->run->thread_count; thread++)
         add_thread(profile, thread, totals);
-    g_autoptr(GTree) lines = g_tree_new_full(by_name, NULL, g_free, NULL);
+    g_autoptr(GTree) lines = tree_by_text(NULL);
     for (size_t site = 0; site < sites; site++)
         for (int part = 0; part < PARTS; part++) {
             if (!totals[site].ns[part])

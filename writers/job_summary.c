@@ -31,10 +31,9 @@ static void write_headline(struct page *page, const json_t *profile)
     g_autofree char *program = page_shorten(string_at(profile, "program"), 20);
     g_autofree char *members = count_members(profile);
     uint64_t threads = number_at(profile, "most_threads_at_once");
-    g_autofree char *ran =
-        g_strdup_printf("%s ran %s on %s, %s thread%s", program,
-                        format_duration(number_at(profile, "wall_ns")).text, members,
-                        format_count(threads).text, threads == 1 ? "" : "s");
+    g_autofree char *ran = g_strdup_printf("%s ran %s on %s, %s thread%s", program,
+                                           format_duration(number_at(profile, "wall_ns")).text,
+                                           members, format_count(threads).text, plural(threads));
     struct efficiency efficiency = {.serial = efficiency_at(profile, "serial"),
                                     .load_balance = efficiency_at(profile, "load_balance"),
                                     .scheduling = efficiency_at(profile, "scheduling")};
@@ -76,8 +75,7 @@ static void write_endings(struct page *page, const json_t *processes)
     const char *ending;
     json_t *alike;
     int told = 0;
-    json_object_foreach(by_ending, ending, alike)
-    {
+    json_object_foreach(by_ending, ending, alike) {
         if (told == 0)
             page_end_line(page);
         if (++told > MOST_ENDINGS)

@@ -1,6 +1,7 @@
 #include "json_merge.h"
 
 #include "profile_rows.h"
+#include "support/order.h"
 
 struct json_merge {
     json_t *sum;
@@ -27,8 +28,7 @@ static void append_identity(GString *identity, json_t *entry)
     bool has_line = json_object_get(entry, "kind") && number_at(entry, "line");
     const char *key;
     json_t *value;
-    json_object_foreach(entry, key, value)
-    {
+    json_object_foreach(entry, key, value) {
         if (json_is_string(value) && !g_strv_contains(told_by_worst, key) &&
             !(has_line && g_strv_contains(beside_a_line, key)))
             g_string_append_printf(identity, "%zu:%s", json_string_length(value), string_of(value));
@@ -47,8 +47,7 @@ static void merge_list(struct json_merge *merge, json_t *sum, json_t *addend)
 {
     size_t index;
     json_t *entry;
-    json_array_foreach(addend, index, entry)
-    {
+    json_array_foreach(addend, index, entry) {
         GString *identity = g_string_new("");
         g_string_printf(identity, "%p ", (void *)sum);
         append_identity(identity, entry);
@@ -76,8 +75,7 @@ static void merge_columns(json_t *sum, json_t *addend)
             at--;
         bool is_known = at > 0 && number_of(json_array_get(known, at - 1)) == name;
         json_t *column;
-        json_object_foreach(sum, key, column)
-        {
+        json_object_foreach(sum, key, column) {
             uint64_t value = number_of(json_array_get(json_object_get(addend, key), i));
             json_t *cell = json_array_get(column, at - 1);
             if (!is_known)
@@ -132,8 +130,7 @@ static void merge_object(struct json_merge *merge, json_t *sum, json_t *addend,
     bool is_worse = number_at(addend, "max_gain_ns") > number_at(sum, "max_gain_ns");
     const char *key;
     json_t *value;
-    json_object_foreach(addend, key, value)
-    {
+    json_object_foreach(addend, key, value) {
         json_t *known = json_object_get(sum, key);
         if (!known && !is_taken_whole(key, value))
             json_object_set_new(sum, key,
@@ -180,7 +177,7 @@ static uint64_t importance(const json_t *entry)
 static int most_important_first(const void *a, const void *b)
 {
     uint64_t one = importance(*(json_t *const *)a), other = importance(*(json_t *const *)b);
-    return (one < other) - (one > other);
+    return DESCENDING(one, other);
 }
 
 static void sort_lists(json_t *object);
@@ -201,8 +198,7 @@ static void sort_lists(json_t *object)
 {
     const char *key;
     json_t *value;
-    json_object_foreach(object, key, value)
-    {
+    json_object_foreach(object, key, value) {
         if (!is_taken_whole(key, value))
             (json_is_array(value) ? sort_list : sort_lists)(value);
     }

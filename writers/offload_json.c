@@ -1,9 +1,7 @@
 #include "offload_json.h"
 
 #include "json_values.h"
-
-#define FOR_EACH_NODE(node, tree)                                                                  \
-    for (GTreeNode * (node) = g_tree_node_first(tree); (node); (node) = g_tree_node_next(node))
+#include "support/order.h"
 
 static json_t *describe_flow(const struct flow *flow, enum flow_type type)
 {
@@ -39,8 +37,7 @@ static void add_traffic(json_t *object, const struct traffic *traffic, enum flow
 static json_t *describe_variables(GTree *variables, enum flow_type own)
 {
     json_t *list = json_array();
-    FOR_EACH_NODE(node, variables)
-    {
+    FOR_EACH_NODE(node, variables) {
         const struct variable_traffic *variable = g_tree_node_value(node);
         json_t *entry = json_pack("{so}", "name", text(variable->name));
         if (variable->map)
@@ -56,8 +53,7 @@ static json_t *describe_variables(GTree *variables, enum flow_type own)
 static json_t *describe_pointers(GTree *pointers)
 {
     json_t *list = json_array();
-    FOR_EACH_NODE(node, pointers)
-    {
+    FOR_EACH_NODE(node, pointers) {
         const struct device_pointer *pointer = g_tree_node_value(node);
         json_t *entry = located("alloc", pointer->allocated_at);
         set(entry, "name", text(pointer->name));
@@ -78,8 +74,7 @@ void offload_json_add_traffic(json_t *row, const struct profile *profile,
                          : construct_is(construct, "memset") ? FLOW_MEMSET
                                                              : FLOW_COUNT;
     json_t *devices = json_array();
-    FOR_EACH_NODE(node, traffic->devices)
-    {
+    FOR_EACH_NODE(node, traffic->devices) {
         json_t *device =
             json_pack("{so}", "device", number(GPOINTER_TO_UINT(g_tree_node_key(node))));
         add_traffic(device, g_tree_node_value(node), own);
@@ -95,8 +90,7 @@ void offload_json_add_traffic(json_t *row, const struct profile *profile,
 void offload_json_add_devices(json_t *root, const struct profile *profile)
 {
     json_t *devices = json_array();
-    FOR_EACH_NODE(node, profile->offload.devices)
-    {
+    FOR_EACH_NODE(node, profile->offload.devices) {
         const struct device_summary *device = g_tree_node_value(node);
         json_t *entry =
             json_pack("{so so ss}", "device", number(device->number), "type", text(device->type),

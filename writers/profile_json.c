@@ -5,10 +5,6 @@
 #include "measures_json.h"
 #include "offload_json.h"
 
-enum {
-    FORMAT = 1,
-};
-
 static json_t *describe_shares(const GArray *shares)
 {
     json_t *threads = json_array(), *times = json_array(), *waits = json_array();
@@ -111,7 +107,7 @@ static void describe_run(json_t *root, const struct profile *profile)
     const struct process_info *info = &profile->recording->info;
     const struct efficiency *efficiency = &profile->efficiency;
     g_autofree char *ending = profile_describe_ending(profile);
-    set(root, "format", number(FORMAT));
+    set(root, "format", number(PROFILE_FORMAT));
     set(root, "program", text(info->program));
     set(root, "host", text(info->host));
     set(root, "runtime", text(info->runtime));

@@ -1,6 +1,7 @@
 #include "profile_rows.h"
 
 #include "page.h"
+#include "support/order.h"
 
 enum {
     WIDEST_PLACE = 40,
@@ -22,8 +23,7 @@ GArray *profile_rows(const json_t *profile)
     GArray *rows = g_array_new(false, false, sizeof(struct profile_row));
     const json_t *construct;
     size_t index;
-    json_array_foreach(json_object_get(profile, "constructs"), index, construct)
-    {
+    json_array_foreach(json_object_get(profile, "constructs"), index, construct) {
         struct profile_row row = {.whole = construct,
                                   .kind = string_at(construct, "kind"),
                                   .file = string_at(construct, "file"),
@@ -62,6 +62,5 @@ int profile_rows_by_place(const void *a, const void *b)
 {
     const struct profile_row *one = a, *other = b;
     int by_file = strcmp(one->file, other->file);
-    return by_file ? by_file
-                   : (position(one) > position(other)) - (position(one) < position(other));
+    return by_file ? by_file : ASCENDING(position(one), position(other));
 }

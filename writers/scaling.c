@@ -1,6 +1,7 @@
 #include "scaling.h"
 
 #include "profile_rows.h"
+#include "support/order.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -45,7 +46,7 @@ static void write_runs(struct page *page, const struct series *series)
         g_autofree char *gain =
             g_strdup_printf("%.2fx", speedup(number_at(series->steps[0].profile, "wall_ns"), wall));
         g_autofree char *remark =
-            g_strdup_printf("the program used %" PRIu64 " thread%s", used, used == 1 ? "" : "s");
+            g_strdup_printf("the program used %" PRIu64 " thread%s", used, plural(used));
         grid_add_row(grid, format_count(series->steps[i].threads).text, format_duration(wall).text,
                      gain, format_percent(parallel).text, format_percent(1 - serial).text,
                      format_percent(serial - balanced).text,
@@ -82,7 +83,7 @@ static GPtrArray *gather_courses(const struct series *series)
 static int most_lost_first(const void *a, const void *b)
 {
     const struct course *one = *(void *const *)a, *other = *(void *const *)b;
-    return (one->lost_ns < other->lost_ns) - (one->lost_ns > other->lost_ns);
+    return DESCENDING(one->lost_ns, other->lost_ns);
 }
 
 static char *judge(const struct series *series, const struct course *course)

@@ -3,6 +3,7 @@
 #include "measures_summary.h"
 #include "summary_devices.h"
 #include "summary_parts.h"
+#include "support/order.h"
 #include "support/text.h"
 
 enum {
@@ -20,7 +21,7 @@ static void write_headline(struct page *page, const struct profile *profile)
     g_autofree char *program = page_shorten(profile->recording->info.program, 30);
     g_autofree char *ran =
         g_strdup_printf("%s ran %s on %u thread%s", program, format_duration(profile->wall_ns).text,
-                        efficiency->most_at_once, efficiency->most_at_once == 1 ? "" : "s");
+                        efficiency->most_at_once, plural(efficiency->most_at_once));
     summary_add_headline(page, ran, efficiency);
     if (run_paused_ns(profile->run)) {
         page_add(page, STYLE_FAINT, "  left out: %s while paused",
@@ -140,7 +141,7 @@ static int longest_first(const void *a, const void *b)
 {
     uint64_t one = construct_longest_share(*(void *const *)a),
              other = construct_longest_share(*(void *const *)b);
-    return (one < other) - (one > other);
+    return DESCENDING(one, other);
 }
 
 // For each thread's number, which bar it counts towards, plus 1.

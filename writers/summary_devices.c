@@ -1,5 +1,6 @@
 #include "summary_devices.h"
 
+#include "support/order.h"
 #include "support/text.h"
 
 enum {
@@ -34,8 +35,7 @@ void summary_add_devices(struct page *page, const struct profile *profile)
     struct grid *grid = grid_new("lrrrrrr");
     unsigned used = 0;
     grid_add_row(grid, "Device", "Busy", "Idle", "Kernels", "Copied to", "Copied from", "Memory");
-    for (GTreeNode *node = g_tree_node_first(profile->offload.devices); node;
-         node = g_tree_node_next(node))
+    FOR_EACH_NODE(node, profile->offload.devices)
         if (device_is_used(g_tree_node_value(node)) && ++used <= MOST_DEVICES)
             add_device(grid, g_tree_node_value(node), profile->wall_ns);
     if (!used) {

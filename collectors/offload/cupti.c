@@ -27,7 +27,7 @@ enum {
     X(cuptiActivityGetNumDroppedRecords)                                                           \
     X(cuptiActivityFlushAll)
 
-#define DECLARE(function) __typeof__(function) *function; // NOLINT(bugprone-macro-parentheses)
+#define DECLARE(function) __typeof__(function) *(function);
 static struct {
     FUNCTIONS(DECLARE)
 } library;

@@ -2,6 +2,7 @@
 
 #include "analysis/costs.h"
 #include "analysis/estimates.h"
+#include "support/order.h"
 
 static double ns_of(const struct profile *profile, uint64_t ticks)
 {
@@ -16,7 +17,7 @@ static int by_pair(const void *a, const void *b)
 static int longest_first(const void *a, const void *b)
 {
     uint64_t one = ((const struct wait_blame *)a)->ns, other = ((const struct wait_blame *)b)->ns;
-    return (one < other) - (one > other);
+    return DESCENDING(one, other);
 }
 
 static void add_wait(const struct profile *profile, GArray *list, uint64_t culprit, uint64_t waiter,
@@ -69,10 +70,8 @@ static void list_waits(struct profile *profile, const struct join *join)
 // A holder also causes the hand-overs to its waiters, and the barrier waits that follow.
 static void blame_holders(const struct profile *profile)
 {
-    enum {
-        // Beyond this, a lock's waits are its own cost and have little to do with contention.
-        MOST_HAND_OVER = 10,
-    };
+    // Beyond this, a lock's waits are its own cost and have little to do with contention.
+    const double most_hand_over = 10;
     const GArray *waits = profile->lock_blame;
     g_autoptr(GHashTable) blamed_of_waiter = g_hash_table_new(NULL, NULL);
     double blamed = 0;
@@ -90,7 +89,7 @@ static void blame_holders(const struct profile *profile)
             (double)wait->waiter->wait_ns /
             (double)GPOINTER_TO_SIZE(g_hash_table_lookup(blamed_of_waiter, wait->waiter));
         ((struct construct *)wait->culprit)->blame_ns[BLAME_HOLDING] +=
-            (double)wait->ns * (CLAMP(with_hand_over, 1, MOST_HAND_OVER) + behind / blamed);
+            (double)wait->ns * (CLAMP(with_hand_over, 1, most_hand_over) + behind / blamed);
     }
 }
 
@@ -150,7 +149,8 @@ static void blame_hidden_costs(struct construct *construct)
     if (grains == 0)
         return;
     // A chunk's cost is within the loop's time; most of a task's is its creator's.
-    double cost = is_task ? grains * TASK_COST_NS : MIN(work, grains * CHUNK_COST_NS);
+    double cost =
+        is_task ? grains * (double)TASK_COST_NS : MIN(work, grains * (double)CHUNK_COST_NS);
     construct->blame_ns[BLAME_RUNTIME] += cost;
     construct->grains = grains;
     construct->grain_work_ns = work;

@@ -1,6 +1,7 @@
 #include "analysis/constructs.h"
 
 #include "join/tables.h"
+#include "support/order.h"
 
 static void construct_free(void *data)
 {
@@ -15,7 +16,7 @@ static int compare_identities(const struct construct *a, const struct construct 
 {
     int order = strcmp(a->place->file, b->place->file);
     if (!order)
-        order = (a->place->line > b->place->line) - (a->place->line < b->place->line);
+        order = ASCENDING(a->place->line, b->place->line);
     if (!order && !a->place->line)
         order = strcmp(a->place->function, b->place->function);
     if (!order && !a->place->line)

@@ -57,6 +57,11 @@ static inline bool construct_is(const struct construct *construct, const char *k
     return strcmp(construct->kind, kind) == 0;
 }
 
+static inline bool construct_is_serial(const struct construct *construct)
+{
+    return construct_is(construct, "single") || construct_is(construct, "masked");
+}
+
 uint64_t construct_mean_ns(const struct construct *construct);
 uint64_t construct_detail(const struct construct *construct, const char *name);
 

@@ -1,6 +1,7 @@
 #include "analysis/data_movement.h"
 
 #include "analysis/variables.h"
+#include "support/order.h"
 #include "support/text.h"
 
 static const struct pattern {
@@ -156,7 +157,7 @@ void data_movement_find(const struct profile *profile, GArray *findings)
     struct collector collector = {profile, misled, wastes};
     for_each_row(&collector, note_misled);
     for_each_row(&collector, add_verdicts);
-    for (GTreeNode *node = g_tree_node_first(wastes); node; node = g_tree_node_next(node)) {
+    FOR_EACH_NODE(node, wastes) {
         struct finding finding = finding_of(profile, g_tree_node_value(node));
         g_array_append_val(findings, finding);
     }

@@ -1,5 +1,7 @@
 #include "analysis/efficiency.h"
 
+#include "support/order.h"
+
 static const char *type_name(const struct progress *thread)
 {
     return thread->is_helper                       ? "helper"
@@ -40,7 +42,7 @@ struct thread_time thread_time_of(const struct run *run, size_t index)
 static int compare_times(const void *a, const void *b)
 {
     uint64_t one = *(const uint64_t *)a, other = *(const uint64_t *)b;
-    return (one > other) - (one < other);
+    return ASCENDING(one, other);
 }
 
 uint32_t most_alive(const GArray *times)

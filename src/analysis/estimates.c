@@ -14,11 +14,6 @@ static bool is_mutex(const struct construct *construct)
            construct_is(construct, "ordered") || construct_is(construct, "atomic");
 }
 
-static bool is_serial(const struct construct *construct)
-{
-    return construct_is(construct, "single") || construct_is(construct, "masked");
-}
-
 // Who held the lock is not known, so the line that waited stands in.
 static void blame_waiter(struct construct *mutex)
 {
@@ -41,7 +36,7 @@ static void blame_runtime(const struct profile *profile)
         const struct keyed_tally *row = table_at(&tallies, i);
         struct construct *construct = constructs_find(&profile->constructs, row->key);
         double each = (double)duration_ns(&run->timebase, row->tally.least.idle);
-        if (!construct || each > LONGEST_BARRIER_NS)
+        if (!construct || each > (double)LONGEST_BARRIER_NS)
             continue;
         construct->blame_ns[BLAME_RUNTIME] += each * (double)row->tally.threads;
         construct->grains += (double)row->tally.threads;
@@ -66,7 +61,7 @@ void estimates_blame(const struct profile *profile)
         construct->blamed_team = construct->shares->len;
         if (is_mutex(construct))
             blame_waiter(construct);
-        else if (is_serial(construct)) // any task may have run inside it
+        else if (construct_is_serial(construct)) // any task may have run inside it
             construct->blame_ns[BLAME_UNEVEN] =
                 MAX(0, (double)construct_spread(construct).work_ns - task_work) * (threads - 1);
         else if (construct->gives & GIVES_ITERATIONS && !construct_is(construct, "taskloop"))

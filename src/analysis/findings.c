@@ -5,6 +5,7 @@
 #include "analysis/data_movement.h"
 #include "analysis/oversubscription.h"
 #include "analysis/schedules.h"
+#include "support/order.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -27,11 +28,6 @@ static bool has_too_few_iterations(const struct construct *construct)
            loop_iterations(construct) + 0.5 < (double)construct->blamed_team;
 }
 
-static bool is_serial(const struct construct *construct)
-{
-    return construct_is(construct, "single") || construct_is(construct, "masked");
-}
-
 static char *describe_spread(const struct construct *construct)
 {
     const double clear_ratio = 1.1, largest_told = 100;
@@ -50,7 +46,7 @@ static char *describe_spread(const struct construct *construct)
 static bool find_load_imbalance(const struct profile *profile, const struct construct *construct,
                                 struct finding *finding)
 {
-    if (is_serial(construct) || has_too_few_iterations(construct))
+    if (construct_is_serial(construct) || has_too_few_iterations(construct))
         return false;
     if (construct_is(construct, "task")) {
         finding->cause = g_strdup_printf("task: threads wait for the last ones, of up to %s",
@@ -92,7 +88,7 @@ static bool find_serial_construct(const struct profile *profile, const struct co
                                   struct finding *finding)
 {
     (void)profile;
-    if (!is_serial(construct))
+    if (!construct_is_serial(construct))
         return false;
     finding->cause = g_strdup_printf("%s: one thread works while the others wait", construct->kind);
     finding->advice = g_strdup("share its work out, or overlap it with other work");
@@ -166,7 +162,8 @@ static bool find_fine_grain(const struct profile *profile, const struct construc
 {
     (void)profile;
     double work = construct->grain_work_ns / MAX(1, construct->grains);
-    double needed = construct->blame_ns[BLAME_RUNTIME] / MAX(1, construct->grains) * GRAIN_FACTOR;
+    double needed =
+        construct->blame_ns[BLAME_RUNTIME] / MAX(1, construct->grains) * (double)GRAIN_FACTOR;
     bool is_task = construct_is(construct, "task");
     if (construct->grains == 0 || work >= needed ||
         work > (is_task ? TINY_TASK_NS : GRAIN_FACTOR * LONGEST_BARRIER_NS / 4))
@@ -234,7 +231,7 @@ static int largest_gain_first(const void *a, const void *b)
 {
     uint64_t one = ((const struct finding *)a)->gain_ns,
              other = ((const struct finding *)b)->gain_ns;
-    return (one < other) - (one > other);
+    return DESCENDING(one, other);
 }
 
 GArray *findings_new(void)

@@ -1,5 +1,7 @@
 #include "analysis/hot_spots.h"
 
+#include "support/order.h"
+
 const char *const sample_state_names[STATE_COUNT] = {"work", "runtime", "wait", "lock", "idle"};
 
 static const struct place *place_of(const struct recording *recording, struct stack_frames *frames,
@@ -16,7 +18,7 @@ static int hottest_first(const void *a, const void *b)
 {
     const struct hot_spot *one = a, *other = b;
     uint64_t first = one->ns + one->charged_ns, second = other->ns + other->charged_ns;
-    return (first < second) - (first > second);
+    return DESCENDING(first, second);
 }
 
 static void add(GArray *spots, GHashTable *numbers, struct hot_spot spot)

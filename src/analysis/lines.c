@@ -15,8 +15,7 @@ static void read_kept(struct lines *lines, const char *path)
 {
     json_t *kept = json_load_file(path, 0, NULL), *entry;
     size_t index;
-    json_array_foreach(kept, index, entry)
-    {
+    json_array_foreach(kept, index, entry) {
         const char *file, *function, *module;
         int site, line;
         if (json_unpack(entry, "{si ss si ss ss}", "site", &site, "file", &file, "line", &line,

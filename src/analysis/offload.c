@@ -1,6 +1,7 @@
 #include "analysis/offload.h"
 
 #include "analysis/variables.h"
+#include "support/order.h"
 #include "support/text.h"
 
 struct gatherer {
@@ -14,19 +15,7 @@ struct gatherer {
 static int by_number(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    return (GPOINTER_TO_SIZE(a) > GPOINTER_TO_SIZE(b)) -
-           (GPOINTER_TO_SIZE(a) < GPOINTER_TO_SIZE(b));
-}
-
-static int by_text(const void *a, const void *b, void *unused)
-{
-    (void)unused;
-    return strcmp(a, b);
-}
-
-GTree *tree_by_text(GDestroyNotify free_value)
-{
-    return g_tree_new_full(by_text, NULL, g_free, free_value);
+    return ASCENDING(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
 }
 
 static void *numbered(GTree *tree, uint32_t number, size_t size)

@@ -72,8 +72,6 @@ struct construct *offload_construct_at(const struct recording *recording,
 // The device on whose timeline a row's work shows, or NULL: what a device reports itself is not
 // drawn a second time, as the host saw it.
 const struct label *offload_device_showing(const struct recording *recording, uint64_t key);
-// Owns its keys.
-GTree *tree_by_text(GDestroyNotify free_value);
 
 // Copied, in any direction.
 uint64_t traffic_bytes(const struct traffic *traffic);

@@ -1,6 +1,7 @@
 #include "analysis/oversubscription.h"
 
 #include "join/tables.h"
+#include "support/text.h"
 
 // Threads that may run on the same CPUs.
 struct binding {
@@ -47,7 +48,7 @@ bool oversubscription_find(const struct profile *profile, struct finding *findin
              cpus = profile->recording->info.usable_cpus;
     if (cpus && threads > cpus) {
         finding->cause = g_strdup_printf("%u threads share %u CPU%s, which distorts every figure",
-                                         threads, cpus, cpus == 1 ? "" : "s");
+                                         threads, cpus, plural(cpus));
         finding->advice = g_strdup_printf("try OMP_NUM_THREADS=%u, or ask for more CPUs", cpus);
         return true;
     }

@@ -5,6 +5,7 @@
 #include "load/cursor.h"
 #include "support/parallel.h"
 #include "support/progress.h"
+#include "support/text.h"
 
 static bool knows_end(const struct recording *recording)
 {
@@ -216,7 +217,7 @@ static void count_losses(struct run *run)
                        recording->info.host);
     else if (truncated)
         recording_note(recording, "The last events of %zu thread%s are missing from the recording.",
-                       truncated, truncated == 1 ? "" : "s");
+                       truncated, plural(truncated));
     run->is_truncated = truncated > 0;
 }
 

@@ -62,7 +62,7 @@ static bool build_model(const struct profile *profile, const struct construct *l
 
 static double cost_before(const struct model *model, uint64_t iteration)
 {
-    double place = (double)iteration / (double)model->iterations * COST_BINS;
+    double place = (double)iteration / (double)model->iterations * (double)COST_BINS;
     int bin = MIN((int)place, COST_BINS - 1);
     return model->before[bin] + (place - bin) * (model->before[bin + 1] - model->before[bin]);
 }
@@ -122,7 +122,7 @@ char *schedule_advice(const struct profile *profile, const struct construct *loo
     double iteration_ns = (double)construct_spread(loop).work_ns / (double)MAX(1, loop->iterations);
     double largest = loop_iterations(loop) / (double)(team_of(loop) * FEWEST_CHUNKS_PER_THREAD);
     uint64_t chunk = 1;
-    while ((double)chunk * iteration_ns < AMPLE_CHUNK_NS && 2 * (double)chunk <= largest)
+    while ((double)chunk * iteration_ns < (double)AMPLE_CHUNK_NS && 2 * (double)chunk <= largest)
         chunk *= 2;
     return g_strdup_printf("schedule(dynamic, %" PRIu64 ")", chunk);
 }

@@ -1,6 +1,7 @@
 #include "analysis/task_graph.h"
 
 #include "analysis/efficiency.h"
+#include "support/order.h"
 
 // The main thread also works before the runtime starts and after it ends.
 static uint64_t unrecorded_work_ns(const struct run *run, size_t index)
@@ -17,7 +18,7 @@ static uint64_t unrecorded_work_ns(const struct run *run, size_t index)
 static int longest_first(const void *a, const void *b)
 {
     uint64_t one = ((const struct path_line *)a)->ns, other = ((const struct path_line *)b)->ns;
-    return (one < other) - (one > other);
+    return DESCENDING(one, other);
 }
 
 static void list_lines(struct task_graph *graph, const struct run *run,

@@ -1,9 +1,7 @@
 // The subcommands. Each takes its own arguments, its name first, and returns the exit status.
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdio.h>
+#include <stdlib.h>
 
 enum {
     EXIT_USAGE = 2,
@@ -17,12 +15,3 @@ int command_probe(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_scale(int argc, char **argv);
-
-// Writes a recording's outputs, and its summary to `stream`. False, after a message, on a failure.
-bool report_folder(const char *results, FILE *stream);
-// The same, but only if its process has gone without doing so.
-bool report_if_abandoned(const char *results, FILE *stream);
-// Writes the `wanted` of enum output, or for 0 those that the run asked for. `stream` may be NULL.
-bool report_outputs(const char *results, unsigned wanted, FILE *stream);
-// For one process of a job: what the job's outputs are made from, and the `wanted` ones.
-bool report_member(const char *results, unsigned wanted);

@@ -4,6 +4,7 @@
 #include "command/options.h"
 #include "command/saved_profile.h"
 #include "page.h"
+#include "support/order.h"
 #include "support/text.h"
 
 #include <math.h>
@@ -38,7 +39,7 @@ static double growth_of(const struct match *match)
 static int largest_change_first(const void *a, const void *b)
 {
     double one = fabs(growth_of(a)), other = fabs(growth_of(b));
-    return (one < other) - (one > other);
+    return DESCENDING(one, other);
 }
 
 static char *describe_change(uint64_t before, uint64_t after)
@@ -67,7 +68,7 @@ static void write_run(struct comparison *comparison, int side)
     page_add(&comparison->page, STYLE_PLAIN, "%c: %s ran %s on %s thread%s, parallel efficiency %s",
              'A' + side, comparison->names[side],
              format_duration(number_at(profile, "wall_ns")).text, format_count(threads).text,
-             threads == 1 ? "" : "s", format_percent(efficiency_at(profile, "parallel")).text);
+             plural(threads), format_percent(efficiency_at(profile, "parallel")).text);
     if (!json_is_true(json_object_get(profile, "complete")))
         page_add(&comparison->page, STYLE_BAD, ", and %s", string_at(profile, "ending"));
     page_end_line(&comparison->page);
@@ -145,8 +146,7 @@ static int write_verdict(struct comparison *comparison)
         page_add(page, STYLE_BAD, "No verdict: a run did not end normally.");
     else if (comparison->slower)
         page_add(page, STYLE_BAD, "B is more than %g %% slower in %u row%s.",
-                 100 * comparison->threshold, comparison->slower,
-                 comparison->slower == 1 ? "" : "s");
+                 100 * comparison->threshold, comparison->slower, plural(comparison->slower));
     else
         page_add(page, STYLE_GOOD, "Nothing is more than %g %% slower.",
                  100 * comparison->threshold);

@@ -6,7 +6,7 @@
 #include "csv.h"
 #include "html/report.h"
 #include "html/sketch.h"
-#include "json_values.h"
+#include "output_files.h"
 #include "support/progress.h"
 #include "support/text.h"
 
@@ -118,7 +118,7 @@ unsigned export_folder(const char *results, unsigned outputs)
         char *(*write)(const struct job *job); // returns a sentence on a failure
     } writers[] = {
         {OUTPUT_HTML, write_html}, {OUTPUT_CSV, write_csv}, {OUTPUT_CHROME, write_chrome}};
-    g_autofree char *path = g_build_filename(results, "profile.json", NULL);
+    g_autofree char *path = g_build_filename(results, output_file(OUTPUT_PROFILE), NULL);
     g_autoptr(json_t) profile = outputs & OUTPUTS_OF_WHOLE_JOB ? saved_profile_read(path) : NULL;
     g_autoptr(json_t) alone = json_pack("[{}]");
     const json_t *listed = json_object_get(profile, "process_list");

@@ -2,6 +2,7 @@
 
 #include "command/commands.h"
 #include "command/job_outputs.h"
+#include "command/report.h"
 #include "load/abandoned.h"
 #include "support/text.h"
 

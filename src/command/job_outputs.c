@@ -1,8 +1,8 @@
 #include "command/job_outputs.h"
 
-#include "command/commands.h"
 #include "command/export.h"
 #include "command/outputs.h"
+#include "command/report.h"
 #include "job_profile.h"
 #include "job_summary.h"
 #include "load/abandoned.h"
@@ -24,7 +24,7 @@ static json_t *load_profile(const char *results)
     g_autofree char *path = g_build_filename(results, output_file(OUTPUT_PROFILE), NULL);
     g_autoptr(json_t) profile =
         has_output(results, OUTPUT_PROFILE) ? json_load_file(path, 0, NULL) : NULL;
-    return number_at(profile, "format") == 1 ? g_steal_pointer(&profile) : NULL;
+    return number_at(profile, "format") == PROFILE_FORMAT ? g_steal_pointer(&profile) : NULL;
 }
 
 // What a process has converted itself is not converted again. NULL if it can't be.

@@ -2,6 +2,7 @@
 #include "command/commands.h"
 #include "support/text.h"
 
+#include <glib.h>
 #include <locale.h>
 
 static const struct {

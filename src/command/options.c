@@ -2,16 +2,22 @@
 
 #include "support/text.h"
 
-char **options_parse(const struct usage *usage, int argc, char **argv)
+GOptionContext *options_describe(const struct usage *usage)
 {
-    const char *name = argv[0];
-    g_autoptr(GOptionContext) options = g_option_context_new(usage->operands);
+    GOptionContext *options = g_option_context_new(usage->operands);
     g_autofree char *example = g_strdup_printf("Example:\n  %s\n", usage->example);
     g_option_context_set_summary(options, usage->summary);
     g_option_context_set_description(options, example);
     g_option_context_set_strict_posix(options, usage->runs_a_program);
     if (usage->entries)
         g_option_context_add_main_entries(options, usage->entries, NULL);
+    return options;
+}
+
+char **options_parse(const struct usage *usage, int argc, char **argv)
+{
+    const char *name = argv[0];
+    g_autoptr(GOptionContext) options = options_describe(usage);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(options, &argc, &argv, &error)) {
         print_error("%s; see `ompscope %s --help`", error->message, name);
@@ -46,4 +52,10 @@ int options_choose(const char *what, const char *item, const char *const *choice
     g_autofree char *valid = g_strjoinv(", ", (char **)choices);
     print_error("%s: '%s' is not one of %s", what, item, valid);
     return -1;
+}
+
+void options_complain(const char *text, bool has_default)
+{
+    (void)has_default;
+    print_error("%s", text);
 }

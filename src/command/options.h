@@ -12,6 +12,7 @@ struct usage {
     bool runs_a_program;         // so options end at the first operand
 };
 
+GOptionContext *options_describe(const struct usage *usage);
 // Answers --help. Returns the operands, ending with NULL; or NULL, after a message.
 char **options_parse(const struct usage *usage, int argc, char **argv);
 
@@ -19,3 +20,5 @@ char **options_parse(const struct usage *usage, int argc, char **argv);
 GStrv options_split(const char *list);
 // The index of `item` among the `choices`, which end with NULL; or -1, after a message.
 int options_choose(const char *what, const char *item, const char *const *choices);
+// For settings_read_environment().
+void options_complain(const char *text, bool has_default);

@@ -1,6 +1,7 @@
 #include "command/probe.h"
 
 #include "command/commands.h"
+#include "output_files.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -53,7 +54,7 @@ struct probe probe_run(const char *runtime, const char *option)
     if (!folder)
         return (struct probe){.said = g_strdup(error->message)};
     g_autofree char *command = g_file_read_link("/proc/self/exe", NULL), *output = NULL;
-    g_autofree char *profile = g_build_filename(folder, "profile.json", NULL);
+    g_autofree char *profile = g_build_filename(folder, output_file(OUTPUT_PROFILE), NULL);
     g_auto(GStrv) environment = environment_without_settings();
     const char *arguments[] = {
         command, "run", "--outputs=profile", "--dir", folder, option, "--", command, "probe",

@@ -1,5 +1,5 @@
-// From a results folder to its outputs.
-#include "command/commands.h"
+#include "command/report.h"
+
 #include "command/job.h"
 #include "command/outputs.h"
 #include "load/abandoned.h"

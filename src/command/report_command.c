@@ -1,8 +1,10 @@
 // `ompscope report`: the summary, or a table of chosen constructs.
 #include "command/commands.h"
 #include "command/options.h"
+#include "command/report.h"
 #include "command/saved_profile.h"
 #include "page.h"
+#include "support/order.h"
 #include "support/text.h"
 
 enum order {
@@ -82,8 +84,7 @@ static int compare_rows(const void *a, const void *b, void *data)
     enum order order = *(const enum order *)data;
     if (order == BY_PLACE)
         return profile_rows_by_place(a, b);
-    return (weight(one, order) < weight(other, order)) -
-           (weight(one, order) > weight(other, order));
+    return DESCENDING(weight(one, order), weight(other, order));
 }
 
 static struct figure duration_at(const struct profile_row *row, const char *field)

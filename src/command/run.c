@@ -6,6 +6,8 @@
 #include "command/job.h"
 #include "command/messages.h"
 #include "command/offload.h"
+#include "command/options.h"
+#include "command/report.h"
 #include "command/unmeasured.h"
 #include "load/abandoned.h"
 #include "load/job_folder.h"
@@ -13,15 +15,7 @@
 #include "support/text.h"
 
 #include <errno.h>
-#include <signal.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-static void complain(const char *text, bool has_default)
-{
-    (void)has_default;
-    print_error("%s", text);
-}
 
 // Options become the variables that they stand for.
 static bool apply_options(char **values)
@@ -38,7 +32,7 @@ static bool apply_options(char **values)
         if (*values)
             g_setenv(setting->variable, *values, true);
     }
-    return settings_read_environment(&settings, complain);
+    return settings_read_environment(&settings, options_complain);
 }
 
 // Leaves the program and its arguments, after the command's own name.
@@ -55,13 +49,13 @@ static bool parse_arguments(int *argc, char ***argv)
                                     .arg_data = &values[i],
                                     .description = setting_table[i].help,
                                     .arg_description = setting_table[i].placeholder};
-    g_autoptr(GOptionContext) options = g_option_context_new("[--] PROGRAM [ARGUMENT...]");
-    g_option_context_set_summary(options,
-                                 "Measures PROGRAM, and saves its results even if it is killed.");
-    g_option_context_set_description(
-        options, "Example:\n  ompscope run --outputs summary,profile -- ./solver input.dat\n");
-    g_option_context_add_main_entries(options, entries, NULL);
-    g_option_context_set_strict_posix(options, true);
+    const struct usage usage = {
+        .operands = "[--] PROGRAM [ARGUMENT...]",
+        .summary = "Measures PROGRAM, and saves its results even if it is killed.",
+        .example = "ompscope run --outputs summary,profile -- ./solver input.dat",
+        .entries = entries,
+        .runs_a_program = true};
+    g_autoptr(GOptionContext) options = options_describe(&usage);
     g_autoptr(GError) error = NULL;
     bool is_good = g_option_context_parse(options, argc, argv, &error) && apply_options(values);
     if (error)
@@ -109,7 +103,7 @@ static bool take_place(const char *program, struct place_taken *place)
 {
     struct settings settings;
     settings_default(&settings);
-    settings_read_environment(&settings, complain);
+    settings_read_environment(&settings, options_complain);
     bool has_rank = rank_find(&place->rank), is_named = *settings.folder;
     if (!is_named)
         results_folder_name(program, has_rank ? &place->rank : NULL, settings.folder);

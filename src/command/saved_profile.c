@@ -1,6 +1,8 @@
 #include "command/saved_profile.h"
 
-#include "command/commands.h"
+#include "command/report.h"
+#include "output_files.h"
+#include "profile_json.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -21,8 +23,8 @@ json_t *saved_profile_read(const char *file)
     uint64_t format = number_at(profile, "format");
     if (!profile)
         print_error("'%s' is not a profile: line %d: %s", file, error.line, error.text);
-    else if (format > 1)
-        print_error("'%s' has a newer format than 1: use a newer ompscope", file);
+    else if (format > PROFILE_FORMAT)
+        print_error("'%s' has a newer format than %d: use a newer ompscope", file, PROFILE_FORMAT);
     else if (!format || !json_is_array(json_object_get(profile, "constructs")))
         print_error("'%s' is not a profile: it has no format or no constructs", file);
     else
@@ -34,7 +36,7 @@ json_t *saved_profile_find(const char *path)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_DIR))
         return saved_profile_read(path);
-    g_autofree char *file = g_build_filename(path, "profile.json", NULL);
+    g_autofree char *file = g_build_filename(path, output_file(OUTPUT_PROFILE), NULL);
     if (g_file_test(file, G_FILE_TEST_EXISTS)) {
         json_t *profile = saved_profile_read(file);
         if (!profile || json_is_true(json_object_get(profile, "complete")) || access(path, W_OK))

@@ -54,12 +54,6 @@ static bool plan(GArray *steps, const char *list)
     return true;
 }
 
-static void complain(const char *text, bool has_default)
-{
-    (void)has_default;
-    print_error("%s", text);
-}
-
 // NULL, after a message, if it can't be made or has something in it.
 static char *make_folder(const char *chosen)
 {
@@ -158,7 +152,8 @@ int command_scale(int argc, char **argv)
     struct settings settings = {0};
     if (chosen)
         g_setenv("OMPSCOPE_DIR", chosen, true);
-    if (!program || !plan(steps, threads) || !settings_read_environment(&settings, complain))
+    if (!program || !plan(steps, threads) ||
+        !settings_read_environment(&settings, options_complain))
         return EXIT_USAGE;
     if (!settings.outputs)
         g_setenv("OMPSCOPE_OUTPUTS", "profile", true);

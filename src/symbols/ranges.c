@@ -1,5 +1,7 @@
 #include "symbols/ranges.h"
 
+#include "support/order.h"
+
 GArray *ranges_new(void)
 {
     return g_array_new(FALSE, FALSE, sizeof(struct range));
@@ -19,7 +21,7 @@ static int compare_outer_first(const void *left, const void *right)
     const struct range *a = left, *b = right;
     if (a->start != b->start)
         return a->start < b->start ? -1 : 1;
-    return (a->end < b->end) - (a->end > b->end);
+    return DESCENDING(a->end, b->end);
 }
 
 static const struct range *first_reaching(const struct range *range, uint64_t address)

@@ -1,6 +1,7 @@
 #include "html/device_lanes.h"
 
 #include "analysis/offload.h"
+#include "support/order.h"
 
 enum {
     MOST_DEVICE_LANES = 16,
@@ -96,7 +97,7 @@ void device_lanes_add(struct device_lanes *lanes, const struct device_work *work
 static int earliest_first(const void *a, const void *b)
 {
     const struct operation *one = a, *other = b;
-    return (one->begin > other->begin) - (one->begin < other->begin);
+    return ASCENDING(one->begin, other->begin);
 }
 
 // The page calls a device's second activity a kernel, and its third a data operation.

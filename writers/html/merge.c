@@ -27,13 +27,11 @@ static struct merged plan(const json_t *sketches)
                             .lanes = json_array()};
     size_t index, lanes = 0;
     const json_t *sketch;
-    json_array_foreach(sketches, index, sketch)
-    {
+    json_array_foreach(sketches, index, sketch) {
         merged.start = MIN(merged.start, number_at(sketch, "start_unix_ns"));
         lanes += MIN(merged.lanes_each, json_array_size(json_object_get(sketch, "lanes")));
     }
-    json_array_foreach(sketches, index, sketch)
-    {
+    json_array_foreach(sketches, index, sketch) {
         merged.span = MAX(merged.span, delay_of(&merged, sketch) + number_at(sketch, "span_ns"));
     }
     merged.buckets = slices_buckets(lanes);
@@ -45,8 +43,7 @@ static void add_lanes(struct merged *merged, const json_t *sketch)
     g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(uint32_t));
     const json_t *name, *lanes = json_object_get(sketch, "lanes");
     size_t index;
-    json_array_foreach(json_object_get(sketch, "subjects"), index, name)
-    {
+    json_array_foreach(json_object_get(sketch, "subjects"), index, name) {
         uint32_t subject = subjects_number(&merged->subjects, string_of(name));
         g_array_append_val(numbers, subject);
     }
@@ -67,8 +64,7 @@ json_t *sketches_merge(const json_t *sketches)
     struct merged merged = plan(sketches);
     json_t *excerpts = json_object(), *stacks = json_object(), *sketch;
     size_t index;
-    json_array_foreach(sketches, index, sketch)
-    {
+    json_array_foreach(sketches, index, sketch) {
         add_lanes(&merged, sketch);
         json_object_update_missing(excerpts, json_object_get(sketch, "excerpts"));
         stacks_add(stacks, json_object_get(sketch, "stacks"));

@@ -77,8 +77,7 @@ static json_t *cut(json_t *value, struct cutter *cutter)
         return json_incref(value);
     json_t *object = json_object(), *member;
     const char *key;
-    json_object_foreach(value, key, member)
-    {
+    json_object_foreach(value, key, member) {
         cutter->room -= (int64_t)strlen(key);
         if (strcmp(key, "per_thread") == 0) {
             json_t *bars = describe_bars(member, cutter->threads);
@@ -97,8 +96,7 @@ static json_t *describe_profile(const json_t *profile)
 {
     json_t *shown = json_object(), *lengths = json_object(), *value;
     const char *key;
-    json_object_foreach((json_t *)profile, key, value)
-    {
+    json_object_foreach((json_t *)profile, key, value) {
         struct cutter cutter = {
             strcmp(key, "constructs") == 0 ? CONSTRUCTS_BYTES : LIST_BYTES,
             number_at(profile, "processes") > 1

@@ -3,6 +3,7 @@
 #include "json_values.h"
 #include "page.h"
 #include "profile_rows.h"
+#include "support/order.h"
 
 enum {
     WIDEST_FRAME = 120,
@@ -43,8 +44,7 @@ void stacks_add(json_t *stacks, json_t *more)
 {
     const char *stack;
     const json_t *us;
-    json_object_foreach(more, stack, us)
-    {
+    json_object_foreach(more, stack, us) {
         add_time(stacks, stack, number_of(us));
     }
 }
@@ -53,7 +53,7 @@ static int heaviest_first(const void *a, const void *b)
 {
     uint64_t one = number_of(json_object_iter_value(*(void *const *)a));
     uint64_t other = number_of(json_object_iter_value(*(void *const *)b));
-    return (one < other) - (one > other);
+    return DESCENDING(one, other);
 }
 
 json_t *stacks_limit(json_t *stacks)
