@@ -55,5 +55,5 @@ def test_offload_counters_and_call_paths(tmp_path):
     verdicts, _ = doctor(tmp_path, LD_LIBRARY_PATH=papi_folder(harness.BUILD))
     assert verdicts["offload"][0] and verdicts["call paths"][0]
     assert verdicts["OS counters"] == (True, "ompscope run --counters=os")
-    assert verdicts["CPU counters"][0] or "is not counted: " in verdicts["CPU counters"][1]
+    assert verdicts["CPU counters"][0] or "not counted" in verdicts["CPU counters"][1]
     assert "CUPTI" in verdicts
