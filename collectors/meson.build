@@ -3,7 +3,6 @@ collector_sources = files(
   'call_site.c',
   'constructs.c',
   'control.c',
-  'counters.c',
   'locks.c',
   'regions.c',
   'task_data.c',
@@ -17,9 +16,11 @@ papi = dependency('papi', required: get_option('papi'))
 libunwind = dependency('libunwind', required: get_option('libunwind'))
 loaded_arguments = libunwind.found() ? ['-DLIBUNWIND_NAME="libunwind.so.8"'] : []
 if papi.found()
-  collector_sources += files('counter_names.c', 'papi_library.c')
+  collector_sources += files('counters/counters.c', 'counters/names.c', 'counters/papi_library.c')
   loaded_arguments += [
     '-DPAPI_FOLDER="@0@"'.format(papi.get_variable('libdir')),
     '-idirafter' + papi.get_variable('includedir'),
   ]
+else
+  collector_sources += files('counters/no_papi.c')
 endif

@@ -1,7 +1,7 @@
 #include "chrome.h"
 
-#include "json_values.h"
 #include "output_files.h"
+#include "json/values.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "csv.h"
 
-#include "profile_rows.h"
 #include "support/text.h"
+#include "json/rows.h"
 
 static const char *const columns[] = {"kind",       "file",    "line",      "function", "count",
                                       "time_ns",    "wait_ns", "min_ns",    "mean_ns",  "max_ns",

@@ -1,8 +1,8 @@
 #include "analysis/profile.h"
 
-#include "analysis/blame.h"
 #include "analysis/caveats.h"
-#include "analysis/findings.h"
+#include "analysis/findings/blame.h"
+#include "analysis/findings/findings.h"
 
 #include <signal.h>
 

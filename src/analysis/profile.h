@@ -1,10 +1,10 @@
 // Everything that the writers say about a run.
 #pragma once
 
-#include "analysis/call_tree.h"
-#include "analysis/counts.h"
 #include "analysis/efficiency.h"
-#include "analysis/hot_spots.h"
+#include "analysis/measures/call_tree.h"
+#include "analysis/measures/counts.h"
+#include "analysis/measures/hot_spots.h"
 #include "analysis/offload.h"
 #include "analysis/task_graph.h"
 

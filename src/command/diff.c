@@ -2,10 +2,10 @@
 #include "command/commands.h"
 #include "command/matching.h"
 #include "command/options.h"
-#include "command/saved_profile.h"
-#include "page.h"
+#include "command/results/saved_profile.h"
 #include "support/order.h"
 #include "support/text.h"
+#include "terminal/page.h"
 
 #include <math.h>
 

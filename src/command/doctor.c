@@ -3,9 +3,9 @@
 #include "command/installed.h"
 #include "command/options.h"
 #include "command/probe.h"
-#include "page.h"
 #include "settings/settings.h"
 #include "support/text.h"
+#include "terminal/page.h"
 
 #ifdef CUPTI_FOLDER
 #include "offload/cupti_library.h"

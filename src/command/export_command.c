@@ -1,7 +1,7 @@
 // `ompscope export`: any output, afterwards.
 #include "command/commands.h"
 #include "command/options.h"
-#include "command/report.h"
+#include "command/results/report.h"
 #include "output_files.h"
 #include "settings/settings.h"
 #include "support/text.h"

@@ -1,7 +1,7 @@
 // Finds which constructs of two runs are the same, although their source has been edited.
 #pragma once
 
-#include "profile_rows.h"
+#include "json/rows.h"
 
 // One of the two is NULL for a construct that only the other run has.
 struct match {

@@ -1,7 +1,7 @@
 // Measures a trivial OpenMP run, to see what works.
 #pragma once
 
-#include "profile_rows.h"
+#include "json/rows.h"
 
 struct probe {
     json_t *profile; // NULL if nothing was measured

@@ -1,11 +1,11 @@
 // `ompscope report`: the summary, or a table of chosen constructs.
 #include "command/commands.h"
 #include "command/options.h"
-#include "command/report.h"
-#include "command/saved_profile.h"
-#include "page.h"
+#include "command/results/report.h"
+#include "command/results/saved_profile.h"
 #include "support/order.h"
 #include "support/text.h"
+#include "terminal/page.h"
 
 enum order {
     BY_TIME,

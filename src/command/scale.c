@@ -1,12 +1,12 @@
 // `ompscope scale`: one program on more and more threads.
-#include "command/child.h"
 #include "command/commands.h"
+#include "command/launch/child.h"
 #include "command/options.h"
-#include "command/saved_profile.h"
-#include "scaling.h"
+#include "command/results/saved_profile.h"
 #include "settings/settings.h"
 #include "support/parallel.h"
 #include "support/text.h"
+#include "terminal/scaling.h"
 
 #include <errno.h>
 #include <signal.h>

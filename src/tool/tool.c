@@ -4,7 +4,7 @@
 #include "capture/pauses.h"
 #include "capture/samples.h"
 #include "capture/say.h"
-#include "counters.h"
+#include "counters/counters.h"
 #include "offload/connection.h"
 #include "tool/ending.h"
 #include "tool/priorities.h"

@@ -1,6 +1,6 @@
 // A libFuzzer target for each reader. The input takes the place of the file FUZZ_FILE of the
 // recording in the results folder FUZZ_FOLDER, and then the whole report runs.
-#include "command/report.h"
+#include "command/results/report.h"
 #include "record/process.h"
 #include "record/ring.h"
 

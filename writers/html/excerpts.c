@@ -1,7 +1,7 @@
 #include "html/excerpts.h"
 
-#include "analysis/findings.h"
-#include "json_values.h"
+#include "analysis/findings/findings.h"
+#include "json/values.h"
 
 #include <sys/stat.h>
 

@@ -3,8 +3,8 @@
 #include "html/slices.h"
 #include "html/stacks.h"
 #include "html/subjects.h"
-#include "json_values.h"
-#include "profile_rows.h"
+#include "json/rows.h"
+#include "json/values.h"
 
 struct merged {
     uint64_t start, span;

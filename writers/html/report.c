@@ -1,7 +1,7 @@
 #include "html/report.h"
 
-#include "json_values.h"
-#include "profile_rows.h"
+#include "json/rows.h"
+#include "json/values.h"
 
 #define DATA_MARK "\"@DATA@\""
 

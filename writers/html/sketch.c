@@ -5,9 +5,9 @@
 #include "html/excerpts.h"
 #include "html/stacks.h"
 #include "html/subjects.h"
-#include "json_values.h"
-#include "page.h"
 #include "support/files.h"
+#include "terminal/page.h"
+#include "json/values.h"
 
 #define SKETCH_FILE "sketch.json"
 

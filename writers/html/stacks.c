@@ -1,9 +1,9 @@
 #include "html/stacks.h"
 
-#include "json_values.h"
-#include "page.h"
-#include "profile_rows.h"
 #include "support/order.h"
+#include "terminal/page.h"
+#include "json/rows.h"
+#include "json/values.h"
 
 enum {
     WIDEST_FRAME = 120,

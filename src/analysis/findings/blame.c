@@ -1,0 +1,214 @@
+#include "analysis/findings/blame.h"
+
+#include "analysis/costs.h"
+#include "analysis/findings/estimates.h"
+#include "support/order.h"
+
+static double ns_of(const struct profile *profile, uint64_t ticks)
+{
+    return (double)duration_ns(&profile->run->timebase, ticks);
+}
+
+static int by_pair(const void *a, const void *b)
+{
+    return memcmp(a, b, offsetof(struct wait_blame, ns));
+}
+
+static int longest_first(const void *a, const void *b)
+{
+    uint64_t one = ((const struct wait_blame *)a)->ns, other = ((const struct wait_blame *)b)->ns;
+    return DESCENDING(one, other);
+}
+
+static void add_wait(const struct profile *profile, GArray *list, uint64_t culprit, uint64_t waiter,
+                     uint64_t ticks)
+{
+    // A region's last stretch ends in its closing barrier.
+    const struct construct *closing =
+        constructs_find(&profile->constructs, row_key(KIND_BARRIER_CLOSING, row_site(waiter)));
+    bool is_region = row_kind(waiter) == KIND_MEMBER || row_kind(waiter) == KIND_LEAGUE_MEMBER;
+    struct wait_blame wait = {constructs_find(&profile->constructs, culprit),
+                              is_region && closing ? closing
+                                                   : constructs_find(&profile->constructs, waiter),
+                              duration_ns(&profile->run->timebase, ticks)};
+    if (wait.culprit && wait.waiter && wait.ns)
+        g_array_append_val(list, wait);
+}
+
+// Several sites can be one line.
+static void merge_waits(GArray *list)
+{
+    struct wait_blame *waits = (struct wait_blame *)(void *)list->data;
+    guint kept = 0;
+    g_array_sort(list, by_pair);
+    for (guint i = 0; i < list->len; i++)
+        if (kept && by_pair(&waits[kept - 1], &waits[i]) == 0)
+            waits[kept - 1].ns += waits[i].ns;
+        else
+            waits[kept++] = waits[i];
+    g_array_set_size(list, kept);
+    g_array_sort(list, longest_first);
+}
+
+static void list_waits(struct profile *profile, const struct join *join)
+{
+    for (uint32_t i = 0; i < join->lock_blame.count; i++) {
+        const struct keyed_ticks *pair = table_at(&join->lock_blame, i);
+        add_wait(profile, profile->lock_blame, pair->key >> 32, (uint32_t)pair->key, pair->ticks);
+    }
+    for (uint32_t i = 0; i < join->losses.count; i++) {
+        const struct loss *loss = table_at(&join->losses, i);
+        if (loss->key.cause == CAUSE_UNEVEN || loss->key.cause == CAUSE_PATH)
+            add_wait(profile, profile->barrier_blame, loss->key.culprit, loss->key.barrier,
+                     loss->ticks);
+    }
+    merge_waits(profile->lock_blame);
+    merge_waits(profile->barrier_blame);
+    profile->hand_over_ns = duration_ns(&profile->run->timebase, join->hand_over);
+}
+
+// A holder also causes the hand-overs to its waiters, and the barrier waits that follow.
+static void blame_holders(const struct profile *profile)
+{
+    // Beyond this, a lock's waits are its own cost and have little to do with contention.
+    const double most_hand_over = 10;
+    const GArray *waits = profile->lock_blame;
+    g_autoptr(GHashTable) blamed_of_waiter = g_hash_table_new(NULL, NULL);
+    double blamed = 0;
+    for (guint i = 0; i < waits->len; i++) {
+        const struct wait_blame *wait = &g_array_index(waits, struct wait_blame, i);
+        gsize so_far = GPOINTER_TO_SIZE(g_hash_table_lookup(blamed_of_waiter, wait->waiter));
+        g_hash_table_insert(blamed_of_waiter, (void *)wait->waiter,
+                            GSIZE_TO_POINTER(so_far + wait->ns));
+        blamed += (double)wait->ns;
+    }
+    double behind = MIN(blamed, ns_of(profile, profile->run->join->behind_locks));
+    for (guint i = 0; i < waits->len; i++) {
+        const struct wait_blame *wait = &g_array_index(waits, struct wait_blame, i);
+        double with_hand_over =
+            (double)wait->waiter->wait_ns /
+            (double)GPOINTER_TO_SIZE(g_hash_table_lookup(blamed_of_waiter, wait->waiter));
+        ((struct construct *)wait->culprit)->blame_ns[BLAME_HOLDING] +=
+            (double)wait->ns * (CLAMP(with_hand_over, 1, most_hand_over) + behind / blamed);
+    }
+}
+
+// Where the timeline stops early, the totals cover more of the run but know no critical path.
+static void blame_stretches(const struct profile *profile, const struct join *join)
+{
+    static const enum blame blame_for[JOINED_CAUSES] = {
+        [CAUSE_UNEVEN] = BLAME_UNEVEN,
+        [CAUSE_PATH] = BLAME_PATH,
+        [CAUSE_RUNTIME] = BLAME_RUNTIME,
+    };
+    for (uint32_t i = 0; i < join->losses.count; i++) {
+        const struct loss *loss = table_at(&join->losses, i);
+        struct construct *culprit = constructs_find(&profile->constructs, loss->key.culprit);
+        if (!culprit || loss->key.cause == CAUSE_TINY_TASKS ||
+            (profile->run->is_summed && loss->key.cause != CAUSE_PATH))
+            continue;
+        culprit->blame_ns[blame_for[loss->key.cause]] += ns_of(profile, loss->ticks);
+        culprit->grains += (double)(loss->executions * loss->largest_team);
+        culprit->grain_work_ns += ns_of(profile, loss->work);
+        culprit->blamed_team = MAX(culprit->blamed_team, loss->largest_team);
+    }
+}
+
+static bool is_tiny_task(const struct construct *construct)
+{
+    return construct_is(construct, "task") &&
+           construct_spread(construct).work_ns < construct->count * TINY_TASK_NS;
+}
+
+// The runtime takes as long for one task as for another.
+static void blame_tiny_tasks(const struct profile *profile, const struct join *join)
+{
+    const GPtrArray *rows = profile->constructs.rows;
+    double lost = 0, tasks = 0;
+    for (uint32_t i = 0; i < join->losses.count; i++) {
+        const struct loss *loss = table_at(&join->losses, i);
+        lost += loss->key.cause == CAUSE_TINY_TASKS ? ns_of(profile, loss->ticks) : 0;
+    }
+    for (guint i = 0; i < rows->len; i++)
+        tasks +=
+            is_tiny_task(rows->pdata[i]) ? (double)((struct construct *)rows->pdata[i])->count : 0;
+    for (guint i = 0; i < rows->len; i++) {
+        struct construct *task = rows->pdata[i];
+        if (is_tiny_task(task))
+            task->blame_ns[BLAME_RUNTIME] += lost * (double)task->count / tasks;
+    }
+}
+
+static void blame_hidden_costs(struct construct *construct)
+{
+    bool is_task = construct_is(construct, "task");
+    bool is_dealt_out =
+        construct_detail(construct, "dynamic") || construct_detail(construct, "guided");
+    double grains = (double)(is_task ? construct->count : is_dealt_out ? construct->chunks : 0);
+    double work = (double)(construct->time_ns - MIN(construct->time_ns, construct->wait_ns));
+    if (grains == 0)
+        return;
+    // A chunk's cost is within the loop's time; most of a task's is its creator's.
+    double cost =
+        is_task ? grains * (double)TASK_COST_NS : MIN(work, grains * (double)CHUNK_COST_NS);
+    construct->blame_ns[BLAME_RUNTIME] += cost;
+    construct->grains = grains;
+    construct->grain_work_ns = work;
+}
+
+static void blame_serial_gaps(const struct profile *profile, size_t index)
+{
+    const struct replay *replay = profile->run->threads[index].replay;
+    struct thread_time time = thread_time_of(profile->run, index);
+    if (!time.is_counted || !replay->is.first_fork)
+        return;
+    double others = profile->efficiency.most_at_once - 1;
+    double before = (double)(moment_ns(&profile->run->timebase, replay->is.begin) - time.begin_ns);
+    double after =
+        (double)time.ns[ACTIVITY_USEFUL] - before - ns_of(profile, replay->is.useful_at_join);
+    for (uint32_t i = 0; i < replay->rows.count; i++) {
+        const struct row *row = replay_row(replay, i);
+        struct construct *region = constructs_find(&profile->constructs, row->key);
+        if (!region || !(kinds[row_kind(row->key)].gives & GIVES_TEAM_SIZE))
+            continue;
+        region->blame_ns[BLAME_SERIAL_BEFORE] +=
+            others *
+            (ns_of(profile, row->serial_before) + (i == replay->is.first_fork ? before : 0));
+        if (i == replay->is.last_fork)
+            region->blame_ns[BLAME_SERIAL_AFTER] += others * MAX(0, after);
+        if (row->serial_before)
+            region->blame_ns[BLAME_SMALL_TEAM] +=
+                ns_of(profile, row->time) * MAX(0, others + 1 - construct_mean_team(region));
+    }
+}
+
+// With nested teams or several native threads, the others need not have been idle meanwhile.
+static void blame_serial_code(const struct profile *profile)
+{
+    const GPtrArray *rows = profile->constructs.rows;
+    for (size_t i = 0; i < profile->run->thread_count; i++)
+        blame_serial_gaps(profile, i);
+    double idle = profile->efficiency.serial_loss * profile->efficiency.most_at_once *
+                  (double)profile->wall_ns;
+    idle = blame_limit(rows, BLAME_SERIAL_BEFORE, BLAME_SERIAL_AFTER, idle);
+    blame_limit(rows, BLAME_SMALL_TEAM, BLAME_SMALL_TEAM, idle);
+}
+
+void blame_constructs(struct profile *profile)
+{
+    const struct run *run = profile->run;
+    profile->lock_blame = g_array_new(false, false, sizeof(struct wait_blame));
+    profile->barrier_blame = g_array_new(false, false, sizeof(struct wait_blame));
+    if (run->join) {
+        list_waits(profile, run->join);
+        blame_stretches(profile, run->join);
+        blame_tiny_tasks(profile, run->join);
+    }
+    if (run->is_summed)
+        estimates_blame(profile);
+    else
+        blame_holders(profile);
+    blame_serial_code(profile);
+    for (guint i = 0; i < profile->constructs.rows->len; i++)
+        blame_hidden_costs(profile->constructs.rows->pdata[i]);
+}

@@ -1,0 +1,87 @@
+#include "analysis/findings/estimates.h"
+
+#include "analysis/costs.h"
+#include "analysis/sums.h"
+
+enum {
+    // Less, on average, is what a free lock costs.
+    SHORTEST_CONTENDED_WAIT_NS = 100,
+};
+
+static bool is_mutex(const struct construct *construct)
+{
+    return construct_is(construct, "lock") || construct_is(construct, "critical") ||
+           construct_is(construct, "ordered") || construct_is(construct, "atomic");
+}
+
+// Who held the lock is not known, so the line that waited stands in.
+static void blame_waiter(struct construct *mutex)
+{
+    if (mutex->wait_ns > mutex->count * SHORTEST_CONTENDED_WAIT_NS)
+        mutex->blame_ns[BLAME_HOLDING] = (double)mutex->wait_ns;
+}
+
+static double uneven_work_ns(const struct construct *construct)
+{
+    struct spread spread = construct_spread(construct);
+    return (double)share_work_ns(&spread.most) * construct->shares->len - (double)spread.work_ns;
+}
+
+// The least idle thread's time in the runtime and its barriers is what every thread pays.
+static void blame_runtime(const struct profile *profile)
+{
+    const struct run *run = profile->run;
+    struct table tallies = sums_tally_stretches(run);
+    for (uint32_t i = 0; i < tallies.count; i++) {
+        const struct keyed_tally *row = table_at(&tallies, i);
+        struct construct *construct = constructs_find(&profile->constructs, row->key);
+        double each = (double)duration_ns(&run->timebase, row->tally.least.idle);
+        if (!construct || each > (double)LONGEST_BARRIER_NS)
+            continue;
+        construct->blame_ns[BLAME_RUNTIME] += each * (double)row->tally.threads;
+        construct->grains += (double)row->tally.threads;
+        construct->grain_work_ns += (double)duration_ns(&run->timebase, row->work);
+    }
+    table_free(&tallies);
+}
+
+void estimates_blame(const struct profile *profile)
+{
+    const GPtrArray *rows = profile->constructs.rows;
+    double threads = profile->efficiency.most_at_once, barrier_wait = 0, task_work = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        const struct construct *construct = rows->pdata[i];
+        if (construct_is(construct, "barrier") || construct_is(construct, "implicit_barrier"))
+            barrier_wait += (double)construct->wait_ns;
+        if (construct_is(construct, "task"))
+            task_work += (double)construct_spread(construct).work_ns;
+    }
+    for (guint i = 0; i < rows->len; i++) {
+        struct construct *construct = rows->pdata[i];
+        construct->blamed_team = construct->shares->len;
+        if (is_mutex(construct))
+            blame_waiter(construct);
+        else if (construct_is_serial(construct)) // any task may have run inside it
+            construct->blame_ns[BLAME_UNEVEN] =
+                MAX(0, (double)construct_spread(construct).work_ns - task_work) * (threads - 1);
+        else if (construct->gives & GIVES_ITERATIONS && !construct_is(construct, "taskloop"))
+            construct->blame_ns[BLAME_UNEVEN] = uneven_work_ns(construct);
+    }
+    double imbalance = (double)duration_ns(&profile->run->timebase, profile->run->imbalance);
+    double unexplained =
+        blame_limit(rows, BLAME_UNEVEN, BLAME_UNEVEN, barrier_wait) - (barrier_wait - imbalance);
+    // What no construct inside a region explains is the region's own, unless it has tasks.
+    double uneven_regions = 0;
+    for (guint i = 0; i < rows->len; i++)
+        if (((struct construct *)rows->pdata[i])->gives & GIVES_TEAM_SIZE)
+            uneven_regions += uneven_work_ns(rows->pdata[i]);
+    for (guint i = 0;
+         i < rows->len && unexplained > 0 && uneven_regions > 0 && task_work < unexplained / 10;
+         i++) {
+        struct construct *region = rows->pdata[i];
+        if (region->gives & GIVES_TEAM_SIZE)
+            region->blame_ns[BLAME_UNEVEN] =
+                uneven_work_ns(region) * MIN(1, unexplained / uneven_regions);
+    }
+    blame_runtime(profile);
+}

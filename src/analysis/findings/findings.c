@@ -1,0 +1,269 @@
+#include "analysis/findings/findings.h"
+
+#include "analysis/costs.h"
+#include "analysis/findings/blame.h"
+#include "analysis/findings/data_movement.h"
+#include "analysis/findings/oversubscription.h"
+#include "analysis/findings/schedules.h"
+#include "support/order.h"
+#include "support/text.h"
+
+#include <inttypes.h>
+
+#define SMALLEST_GAIN 0.02 // of the wall time
+
+// Each fills in `finding`, but for its place, and returns true if it has one for the construct.
+// `finding->gain_ns` comes filled in, from the blame that the table below names.
+typedef bool finder(const struct profile *profile, const struct construct *construct,
+                    struct finding *finding);
+
+static bool is_loop(const struct construct *construct)
+{
+    return construct_is(construct, "loop") || construct_is(construct, "distribute");
+}
+
+static bool has_too_few_iterations(const struct construct *construct)
+{
+    return (is_loop(construct) || construct_is(construct, "sections")) && construct->iterations &&
+           loop_iterations(construct) + 0.5 < (double)construct->blamed_team;
+}
+
+static char *describe_spread(const struct construct *construct)
+{
+    const double clear_ratio = 1.1, largest_told = 100;
+    struct spread spread = construct_spread(construct);
+    double ratio =
+        (double)share_work_ns(&spread.most) / (double)MAX(1, share_work_ns(&spread.least));
+    if (ratio < clear_ratio)
+        return g_strdup_printf("%s: a different thread is late each time", construct->kind);
+    if (ratio > largest_told)
+        return g_strdup_printf("%s: thread %u has the most work, thread %u next to none",
+                               construct->kind, spread.most.thread, spread.least.thread);
+    return g_strdup_printf("%s: thread %u works %.1fx as long as thread %u", construct->kind,
+                           spread.most.thread, ratio, spread.least.thread);
+}
+
+static bool find_load_imbalance(const struct profile *profile, const struct construct *construct,
+                                struct finding *finding)
+{
+    if (construct_is_serial(construct) || has_too_few_iterations(construct))
+        return false;
+    if (construct_is(construct, "task")) {
+        finding->cause = g_strdup_printf("task: threads wait for the last ones, of up to %s",
+                                         format_duration(construct->max_ns).text);
+        finding->advice = g_strdup("split the long tasks, or create them first");
+        return true;
+    }
+    finding->cause = describe_spread(construct);
+    if (!construct_is(construct, "loop")) {
+        finding->advice = g_strdup("share the work out with a dynamic loop or tasks");
+        return true;
+    }
+    bool is_replayed;
+    g_autofree char *schedule = schedule_advice(profile, construct, &is_replayed);
+    bool is_finest =
+        construct_detail(construct, "dynamic") && construct->chunks >= construct->iterations;
+    finding->advice = is_finest ? g_strdup("split the longest iterations, or run them first")
+                                : g_strdup_printf("try %s%s", schedule,
+                                                  is_replayed ? ", the best in a replay" : "");
+    return true;
+}
+
+static bool find_too_few_iterations(const struct profile *profile,
+                                    const struct construct *construct, struct finding *finding)
+{
+    (void)profile;
+    if (!has_too_few_iterations(construct))
+        return false;
+    double count = loop_iterations(construct);
+    finding->cause = g_strdup_printf("%s: %.0f %s%s for %" PRIu64 " threads", construct->kind,
+                                     count, is_loop(construct) ? "iteration" : "section",
+                                     count < 1.5 ? "" : "s", construct->blamed_team);
+    finding->advice = g_strdup(is_loop(construct) ? "try collapse(2), or share out an inner loop"
+                                                  : "split the sections, or use tasks");
+    return true;
+}
+
+static bool find_serial_construct(const struct profile *profile, const struct construct *construct,
+                                  struct finding *finding)
+{
+    (void)profile;
+    if (!construct_is_serial(construct))
+        return false;
+    finding->cause = g_strdup_printf("%s: one thread works while the others wait", construct->kind);
+    finding->advice = g_strdup("share its work out, or overlap it with other work");
+    return true;
+}
+
+static bool find_serial_code(const struct profile *profile, const struct construct *region,
+                             struct finding *finding)
+{
+    const double *blame = region->blame_ns;
+    double before = blame[BLAME_SERIAL_BEFORE], after = blame[BLAME_SERIAL_AFTER];
+    uint32_t threads = profile->efficiency.most_at_once;
+    if (blame[BLAME_SMALL_TEAM] > before + after) {
+        finding->cause = g_strdup_printf("%s: runs on %.3g of %u threads", region->kind,
+                                         construct_mean_team(region), threads);
+        finding->advice = g_strdup("check its if and num_threads clauses");
+        return true;
+    }
+    const char *side = after < before / 10 ? "before" : before < after / 10 ? "after" : "around";
+    finding->cause =
+        g_strdup_printf("%s of serial code %s this region",
+                        format_duration((uint64_t)((before + after) / (threads - 1))).text, side);
+    finding->advice = g_strdup("run that code in parallel too");
+    return true;
+}
+
+static bool find_lock_contention(const struct profile *profile, const struct construct *holder,
+                                 struct finding *finding)
+{
+    const struct construct *waiter = NULL;
+    for (guint i = 0; i < profile->lock_blame->len && !waiter; i++)
+        if (g_array_index(profile->lock_blame, struct wait_blame, i).culprit == holder)
+            waiter = g_array_index(profile->lock_blame, struct wait_blame, i).waiter;
+    g_autofree char *where = waiter ? place_label(waiter->place) : NULL;
+    if (profile->run->is_summed)
+        finding->cause = g_strdup_printf(
+            "%s: threads wait here; naming the holder needs a timeline", holder->kind);
+    else if (waiter == holder)
+        finding->cause = g_strdup_printf("%s: others wait while this line holds it", holder->kind);
+    else
+        finding->cause =
+            g_strdup_printf("%s: %s waits while this line holds it", holder->kind, where);
+    finding->advice = g_strdup(construct_is(holder, "ordered")
+                                   ? "move work out of the ordered region"
+                                   : "move work out of it, or use a reduction or finer locks");
+    return true;
+}
+
+static bool find_critical_path(const struct profile *profile, const struct construct *task,
+                               struct finding *finding)
+{
+    uint64_t on_path = task->time_ns;
+    for (guint i = 0; i < profile->task_graph.lines->len; i++)
+        if (g_array_index(profile->task_graph.lines, struct path_line, i).construct == task)
+            on_path = g_array_index(profile->task_graph.lines, struct path_line, i).ns;
+    g_autofree char *part =
+        profile->run->is_summed
+            ? g_strdup_printf(" in the first %s",
+                              format_duration(profile_timeline_ns(profile)).text)
+            : g_strdup("");
+    finding->cause = g_strdup_printf("task: %s on the critical path%s, few others ready",
+                                     format_duration(on_path).text, part);
+    finding->advice = g_strdup(construct_detail(task, "with_dependences")
+                                   ? "loosen the dependences, or split these tasks"
+                                   : "wait for tasks later, or split these");
+    return true;
+}
+
+static bool find_fine_grain(const struct profile *profile, const struct construct *construct,
+                            struct finding *finding)
+{
+    (void)profile;
+    double work = construct->grain_work_ns / MAX(1, construct->grains);
+    double needed =
+        construct->blame_ns[BLAME_RUNTIME] / MAX(1, construct->grains) * (double)GRAIN_FACTOR;
+    bool is_task = construct_is(construct, "task");
+    if (construct->grains == 0 || work >= needed ||
+        work > (is_task ? TINY_TASK_NS : GRAIN_FACTOR * LONGEST_BARRIER_NS / 4))
+        return false;
+    struct figure each = format_duration((uint64_t)work),
+                  enough = format_duration((uint64_t)needed);
+    if (is_loop(construct)) {
+        double iteration_ns =
+            MAX(0.1, construct->grain_work_ns - construct->blame_ns[BLAME_RUNTIME] / 2) /
+            (double)MAX(1, construct->iterations);
+        uint64_t chunk = UINT64_C(1) << g_bit_storage(
+                             (gulong)(GRAIN_FACTOR * CHUNK_COST_NS / MAX(0.1, iteration_ns)));
+        finding->cause =
+            g_strdup_printf("loop: chunks of %s are too short for the runtime", each.text);
+        finding->advice =
+            g_strdup_printf("try schedule(static), or schedule(dynamic, %" PRIu64 ")", chunk);
+    } else if (is_task || construct->gives & GIVES_TEAM_SIZE) {
+        finding->cause =
+            g_strdup_printf("%s: %s of work each is too little", construct->kind, each.text);
+        finding->advice = g_strdup_printf(is_task ? "use a cut-off, so that each has %s or more"
+                                                  : "merge regions, so that each has %s or more",
+                                          enough.text);
+    } else {
+        finding->cause = g_strdup_printf("barrier: only %s of work comes before each", each.text);
+        finding->advice =
+            g_strdup_printf("try nowait, or %s or more between barriers", enough.text);
+    }
+    return true;
+}
+
+static const struct {
+    const char *kind;
+    enum blame first, last;
+    bool is_upper_bound;
+    finder *find;
+} finders[] = {
+    {"load_imbalance", BLAME_UNEVEN, BLAME_UNEVEN, false, find_load_imbalance},
+    {"too_few_iterations", BLAME_UNEVEN, BLAME_UNEVEN, true, find_too_few_iterations},
+    {"serial_code", BLAME_UNEVEN, BLAME_UNEVEN, false, find_serial_construct},
+    {"serial_code", BLAME_SERIAL_BEFORE, BLAME_SMALL_TEAM, false, find_serial_code},
+    {"lock_contention", BLAME_HOLDING, BLAME_HOLDING, true, find_lock_contention},
+    {"critical_path", BLAME_PATH, BLAME_PATH, true, find_critical_path},
+    {"fine_grain", BLAME_RUNTIME, BLAME_RUNTIME, true, find_fine_grain},
+};
+
+static bool is_worth_a_look(uint64_t gain_ns, uint64_t wall_ns)
+{
+    return gain_ns > 0 && (double)gain_ns >= SMALLEST_GAIN * (double)wall_ns;
+}
+
+bool finding_matters(const struct finding *finding, uint64_t wall_ns)
+{
+    return !finding->place || is_worth_a_look(finding->gain_ns, wall_ns);
+}
+
+static void finding_clear(void *data)
+{
+    struct finding *finding = data;
+    g_free(finding->cause);
+    g_free(finding->advice);
+    g_free(finding->variable);
+}
+
+static int largest_gain_first(const void *a, const void *b)
+{
+    uint64_t one = ((const struct finding *)a)->gain_ns,
+             other = ((const struct finding *)b)->gain_ns;
+    return DESCENDING(one, other);
+}
+
+GArray *findings_new(void)
+{
+    GArray *findings = g_array_new(false, false, sizeof(struct finding));
+    g_array_set_clear_func(findings, finding_clear);
+    return findings;
+}
+
+GArray *findings_list(const struct profile *profile)
+{
+    GArray *findings = findings_new();
+    for (guint row = 0; row < profile->constructs.rows->len; row++) {
+        const struct construct *construct = profile->constructs.rows->pdata[row];
+        for (size_t i = 0; i < G_N_ELEMENTS(finders); i++) {
+            double lost = 0;
+            for (enum blame blame = finders[i].first; blame <= finders[i].last; blame++)
+                lost += construct->blame_ns[blame];
+            double gain = MIN(lost / profile->efficiency.most_at_once, (double)profile->wall_ns);
+            struct finding finding = {.kind = finders[i].kind,
+                                      .place = construct->place,
+                                      .gain_ns = (uint64_t)MAX(0, gain + 0.5),
+                                      .is_upper_bound = finders[i].is_upper_bound};
+            if (is_worth_a_look(finding.gain_ns, profile->wall_ns) &&
+                finders[i].find(profile, construct, &finding))
+                g_array_append_val(findings, finding);
+        }
+    }
+    data_movement_find(profile, findings);
+    struct finding crowded;
+    if (oversubscription_find(profile, &crowded))
+        g_array_append_val(findings, crowded);
+    g_array_sort(findings, largest_gain_first);
+    return findings;
+}

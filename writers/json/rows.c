@@ -1,0 +1,66 @@
+#include "rows.h"
+
+#include "support/order.h"
+#include "terminal/page.h"
+
+enum {
+    WIDEST_PLACE = 40,
+};
+
+uint64_t construct_longest_ns(const json_t *construct)
+{
+    const json_t *times = json_object_get(json_object_get(construct, "per_thread"), "time_ns");
+    uint64_t longest = json_array_size(times) ? 0 : number_at(construct, "time_ns");
+    for (size_t i = 0; i < json_array_size(times); i++)
+        longest = MAX(longest, number_of(json_array_get(times, i)));
+    // A job's threads of the same number are summed.
+    const json_t *processes = json_object_get(json_object_get(construct, "per_process"), "process");
+    return longest / MAX(1, json_array_size(processes));
+}
+
+GArray *profile_rows(const json_t *profile)
+{
+    GArray *rows = g_array_new(false, false, sizeof(struct profile_row));
+    const json_t *construct;
+    size_t index;
+    json_array_foreach(json_object_get(profile, "constructs"), index, construct) {
+        struct profile_row row = {.whole = construct,
+                                  .kind = string_at(construct, "kind"),
+                                  .file = string_at(construct, "file"),
+                                  .function = string_at(construct, "function"),
+                                  .line = number_at(construct, "line"),
+                                  .count = number_at(construct, "count"),
+                                  .time_ns = number_at(construct, "time_ns"),
+                                  .wait_ns = number_at(construct, "wait_ns"),
+                                  .longest_ns = construct_longest_ns(construct)};
+        g_array_append_val(rows, row);
+    }
+    return rows;
+}
+
+char *profile_row_label(const struct profile_row *row)
+{
+    if (*string_at(row->whole, "name"))
+        return page_shorten(string_at(row->whole, "name"), WIDEST_PLACE);
+    g_autofree char *label = place_label(&(struct place){
+        .file = (char *)row->file, .line = (unsigned)row->line, .function = (char *)row->function});
+    return page_shorten(label, WIDEST_PLACE);
+}
+
+const char *profile_row_offset(const struct profile_row *row)
+{
+    const char *offset = row->line ? NULL : g_strrstr(row->function, "+0x");
+    return offset ? offset : strchr(row->function, '\0');
+}
+
+static uint64_t position(const struct profile_row *row)
+{
+    return row->line ? row->line : g_ascii_strtoull(profile_row_offset(row), NULL, 16);
+}
+
+int profile_rows_by_place(const void *a, const void *b)
+{
+    const struct profile_row *one = a, *other = b;
+    int by_file = strcmp(one->file, other->file);
+    return by_file ? by_file : ASCENDING(position(one), position(other));
+}
