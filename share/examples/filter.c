@@ -18,7 +18,7 @@ static void filter(int block, double *smoothed)
     for (int sample = 0; sample < SAMPLES; sample++) {
         smoothed[sample] = 0;
         for (int tap = 0; tap < TAPS; tap++)
-            smoothed[sample] += sin(1e-3 * (block * SAMPLES + sample + tap)) / TAPS;
+            smoothed[sample] += sin(1e-3 * (block * SAMPLES + sample + tap)) / (double)TAPS;
     }
     for (int sample = 0; sample < SAMPLES; sample++)
         power[block] += smoothed[sample] * smoothed[sample];

@@ -12,7 +12,8 @@ enum {
 
 static int bin_of(int row, int column)
 {
-    double real = 2.5 * column / SIZE - 2, imaginary = 2.5 * row / SIZE - 1.25, x = 0, y = 0;
+    double real = 2.5 * column / (double)SIZE - 2, imaginary = 2.5 * row / (double)SIZE - 1.25;
+    double x = 0, y = 0;
     int steps = 0;
     for (; steps < MOST_STEPS - 1 && x * x + y * y < 4; steps++) {
         double next_x = x * x - y * y + real;

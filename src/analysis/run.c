@@ -225,16 +225,16 @@ void run_replay(struct run *run, const struct canvas *canvas, struct sampler *co
 {
     struct drawing drawing = {run, canvas, samplers, run->is_summed ? NULL : run->threads};
     announce_pass(run, "writing results");
-    if (run->join && (canvas || samplers || drawing.kept))
+    if (run->join && (canvas || samplers || !run->is_summed))
         parallel_for(run->thread_count, replay_with_replies, &drawing);
     if (run->is_summed) {
         for (size_t i = 0; i < run->thread_count; i++)
             finish_thread(&run->threads[i], run->end);
         sums_settle_workers(run);
         sums_find_imbalance(run);
-    }
-    for (size_t i = 0; i < run->thread_count && !run->is_summed; i++) {
-        run->threads[i].imbalance = run->join->threads[i].imbalance;
+    } else if (run->join) {
+        for (size_t i = 0; i < run->thread_count; i++)
+            run->threads[i].imbalance = run->join->threads[i].imbalance;
         run->imbalance = run->join->imbalance;
     }
     count_losses(run);

@@ -15,8 +15,9 @@ struct timebase timebase_of(const struct recording *recording)
     // A killed process has only its calibration there. A ring has no checksum, so be wary.
     for (size_t i = 0; i < recording->thread_count; i++) {
         const struct ring *ring = recording->threads[i].ring;
-        double finer =
-            ring && ring->drained.ns > last.ns ? ns_per_tick(info->first, ring->drained) : 0;
+        if (!ring || ring->drained.ns <= last.ns)
+            continue;
+        double finer = ns_per_tick(info->first, ring->drained);
         if (finer > 0.99 * rate && finer < 1.01 * rate) {
             rate = finer;
             last = ring->drained;

@@ -102,7 +102,7 @@ static void on_timer(int signal, siginfo_t *info, void *context)
     uint64_t ns = period_ns * (1 + (uint64_t)info->si_overrun);
     struct spot *spot = spot_for(samples, interrupted_address(context) << 1 | !is_any_region_open);
     spot->ns += ns;
-    if (samples->seat->stance == STANCE_WORKING && threads[STANCE_WORKING])
+    if (threads[STANCE_WORKING] && samples->seat->stance == STANCE_WORKING)
         spot->charged_ns += ns * threads[STANCE_IDLE] / threads[STANCE_WORKING];
 }
 

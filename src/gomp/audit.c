@@ -40,7 +40,6 @@ EXPORTED unsigned la_version(unsigned version)
 }
 
 // The parameters are glibc's.
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-non-const-parameter)
 
 // Only paths are exchanged, not the name that is searched for, by which the loader then matches
 // symbol versions. Conda's libgomp.so.1 can be a link to libomp, and stays.
@@ -97,5 +96,3 @@ EXPORTED void la_activity(uintptr_t *cookie, unsigned flag)
     (void)cookie;
     is_starting &= flag != LA_ACT_CONSISTENT;
 }
-
-// NOLINTEND(readability-inconsistent-declaration-parameter-name,readability-non-const-parameter)

@@ -23,7 +23,7 @@ static double stencil(double scale)
     for (int row = 0; row < 2 * rows; row++)
         for (int column = 0; column < COLUMNS; column++)
             grids[row][column] = 1 + column % 3;
-    for (int step = 0; step < STENCIL_STEPS * scale; step++) {
+    for (int step = 0; step < (double)STENCIL_STEPS * scale; step++) {
         double(*from)[COLUMNS] = grids + step % 2 * rows,
         (*to)[COLUMNS] = grids + !(step % 2) * rows;
 #pragma omp parallel for schedule(static)

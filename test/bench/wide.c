@@ -53,6 +53,7 @@ static void taskloops(long count)
 #pragma omp single
     for (long round = 0; round < count / 16; round++) {
 #pragma omp taskloop num_tasks(16)
+        // NOLINTNEXTLINE(clang-diagnostic-sign-*,clang-diagnostic-shorten-*): clang's own counter
         for (int i = 0; i < 16; i++)
             almost_nothing();
     }

@@ -61,7 +61,7 @@ struct cutter {
 };
 
 // A copy in which lists end when the room is used up. They have the most important entries first.
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the profile, which the JSON library limits
+// Recurses as deep as the profile, which the JSON library limits
 static json_t *cut(json_t *value, struct cutter *cutter)
 {
     cutter->room -= VALUE_BYTES;

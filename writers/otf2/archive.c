@@ -51,7 +51,7 @@ static void set_properties(const struct trace *trace, const struct profile *prof
 
 bool trace_finish(struct trace *trace, const struct profile *profile, GError **error)
 {
-    if (trace_canvas(trace)) {
+    if (draft_is_good(&trace->draft)) {
         if (!trace->run->thread_count)
             OTF2_Archive_CloseEvtWriter(trace->archive,
                                         OTF2_Archive_GetEvtWriter(trace->archive, 0));

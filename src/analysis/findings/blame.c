@@ -68,7 +68,7 @@ static void list_waits(struct profile *profile, const struct join *join)
 }
 
 // A holder also causes the hand-overs to its waiters, and the barrier waits that follow.
-static void blame_holders(const struct profile *profile)
+static void blame_holders(const struct profile *profile, const struct join *join)
 {
     // Beyond this, a lock's waits are its own cost and have little to do with contention.
     const double most_hand_over = 10;
@@ -82,7 +82,7 @@ static void blame_holders(const struct profile *profile)
                             GSIZE_TO_POINTER(so_far + wait->ns));
         blamed += (double)wait->ns;
     }
-    double behind = MIN(blamed, ns_of(profile, profile->run->join->behind_locks));
+    double behind = MIN(blamed, ns_of(profile, join->behind_locks));
     for (guint i = 0; i < waits->len; i++) {
         const struct wait_blame *wait = &g_array_index(waits, struct wait_blame, i);
         double with_hand_over =
@@ -206,8 +206,8 @@ void blame_constructs(struct profile *profile)
     }
     if (run->is_summed)
         estimates_blame(profile);
-    else
-        blame_holders(profile);
+    else if (run->join)
+        blame_holders(profile, run->join);
     blame_serial_code(profile);
     for (guint i = 0; i < profile->constructs.rows->len; i++)
         blame_hidden_costs(profile->constructs.rows->pdata[i]);

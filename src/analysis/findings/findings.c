@@ -126,7 +126,7 @@ static bool find_lock_contention(const struct profile *profile, const struct con
     if (profile->run->is_summed)
         finding->cause = g_strdup_printf(
             "%s: threads wait here; naming the holder needs a timeline", holder->kind);
-    else if (waiter == holder)
+    else if (!waiter || waiter == holder)
         finding->cause = g_strdup_printf("%s: others wait while this line holds it", holder->kind);
     else
         finding->cause =
