@@ -179,14 +179,13 @@ static void define_teams(struct definer *definer, const GPtrArray *teams)
 {
     for (guint i = 0; i < teams->len; i++) {
         const struct team *team = teams->pdata[i];
-        uint64_t *members = g_new(uint64_t, team->size);
+        g_autofree uint64_t *members = g_new(uint64_t, team->size);
         for (uint32_t rank = 0; rank < team->size; rank++)
             members[rank] = team->threads[rank];
         OTF2_StringRef name = string(definer, "Thread team %u", i);
         OTF2_GlobalDefWriter_WriteGroup(definer->writer, team->id, name, OTF2_GROUP_TYPE_COMM_GROUP,
                                         OTF2_PARADIGM_OPENMP, OTF2_GROUP_FLAG_NONE, team->size,
                                         members);
-        g_free(members);
         OTF2_GlobalDefWriter_WriteComm(definer->writer, team->id - 1, name, team->id,
                                        team->parent ? team->parent - 1 : OTF2_UNDEFINED_COMM,
                                        OTF2_COMM_FLAG_NONE);

@@ -69,7 +69,7 @@ static double cost_before(const struct model *model, uint64_t iteration)
 
 static double replay_schedule(const struct model *model, enum policy policy, uint64_t chunk)
 {
-    double *busy = g_new0(double, model->threads);
+    g_autofree double *busy = g_new0(double, model->threads);
     double longest = 0;
     for (uint64_t next = 0, turn = 0; next < model->iterations; turn++) {
         uint64_t left = model->iterations - next, thread = turn % model->threads;
@@ -83,7 +83,6 @@ static double replay_schedule(const struct model *model, enum policy policy, uin
         longest = MAX(longest, busy[thread]);
         next += size;
     }
-    g_free(busy);
     return longest;
 }
 
