@@ -4,6 +4,7 @@
 #include "record/process.h"
 #include "record/ring.h"
 
+#include <glib.h>
 #include <unistd.h>
 
 enum {
