@@ -55,7 +55,7 @@ tool = shared_library(
   shared_sources + tool_sources + collector_sources,
   include_directories: includes,
   c_args: [
-    '-DREPLAY_FOLD_ONLY',
+    
     '-DBINDIR_FROM_LIBDIR="@0@"'.format(bindir_from_libdir),
     loaded_arguments,
   ],

@@ -79,6 +79,8 @@ report_sources = files(
   'load/recording.c',
   'load/salvage.c',
   'load/site_file.c',
+  'replay/asking.c',
+  'replay/drawing.c',
   'support/files.c',
   'support/order.c',
   'support/parallel.c',

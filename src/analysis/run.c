@@ -167,6 +167,7 @@ static void replay_with_replies(size_t index, void *data)
     struct thread_run thread = {.number = cursor.thread->number,
                                 .replay = cursor_new_replay(&cursor, run->timeline_end)};
     thread.replay->hooks = (struct hooks){
+        .decoder = &drawing_decoder,
         .replies = &replies.source,
         .timeline = canvas ? canvas->timeline : NULL,
         .drawn = canvas ? canvas->begin_thread(canvas->self, index, thread.replay) : NULL,

@@ -76,7 +76,8 @@ void feeds_start(struct feeds *feeds, const struct recording *recording, uint64_
         feed->cursor = (struct cursor){.recording = recording, .thread = &recording->threads[i]};
         feed->replay = cursor_new_replay(&feed->cursor, end);
         feed->replay->slice = feeds->batch;
-        feed->replay->hooks.questions = &feed->filling;
+        feed->replay->hooks =
+            (struct hooks){.decoder = &asking_decoder, .questions = &feed->filling};
         order_batch(feeds, feed);
     }
 }

@@ -52,7 +52,7 @@ HOT uint64_t part_clock(const struct replay *r)
 
 HOT void start_part(struct replay *r, uint64_t iterations)
 {
-    if (HOOKED(r, questions)) {
+    if (ASKS) {
         r->top->since = part_clock(r);
         r->top->id = iterations;
         r->top->chunk.bounds = 0;
@@ -77,7 +77,7 @@ HOT bool is_outermost_part(const struct replay *r)
 
 HOT void leave_part(struct replay *r)
 {
-    if (HOOKED(r, questions)) {
+    if (ASKS) {
         end_chunk(r);
         uint64_t work = part_clock(r) - r->top->since;
         if ((int64_t)work >= LONG_PART && is_outermost_part(r) && r->top->kind != KIND_TASKLOOP)
@@ -164,7 +164,7 @@ static inline void begin_chunk(struct replay *r, uint64_t time, uint64_t first, 
     struct frame *loop = r->top;
     advance(r, time);
     count_chunks(r, 1);
-    if (!HOOKED(r, questions) || loop->kind < KIND_LOOP || loop->kind > KIND_LOOP_OTHER)
+    if (!ASKS || loop->kind < KIND_LOOP || loop->kind > KIND_LOOP_OTHER)
         return;
     end_chunk(r);
     bool fits = first < loop->id && iterations <= loop->id - first;

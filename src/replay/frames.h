@@ -4,11 +4,14 @@
 
 #include "replay/replay.h"
 
-#ifdef REPLAY_FOLD_ONLY
-#define HOOKED(r, hook) false
-#else
-#define HOOKED(r, hook) ((r)->hooks.hook != NULL)
-#endif
+enum mode {
+    MODE_FOLD,
+    MODE_ASK, // needs the rows' keys, but none of their figures
+    MODE_DRAW,
+};
+
+#define ASKS (REPLAY_MODE == MODE_ASK)
+#define HOOKED(r, hook) (REPLAY_MODE == MODE_DRAW && (r)->hooks.hook != NULL)
 
 #define DRAW(r, event, ...)                                                                        \
     do {                                                                                           \
@@ -26,13 +29,13 @@ HOT struct reply ask_at(struct replay *r, uint64_t time, enum question_type type
                         uint64_t detail, uint64_t extra)
 {
     struct reply reply = {0};
-    if (HOOKED(r, questions)) {
+    if (ASKS) {
         struct question_queue *queue = r->hooks.questions;
         if (RARELY(queue->end == queue->limit))
             queue->grow(queue);
         *queue->end++ = (struct question){
             time, r->is.spent[ACTIVITY_USEFUL], subject, detail, (uint32_t)extra, type};
-    } else if (reply_size(type) && HOOKED(r, replies)) {
+    } else if (reply_size(type) && REPLAY_MODE == MODE_DRAW) {
         struct reply_source *source = r->hooks.replies;
         if (RARELY(source->at >= source->end))
             source->refill(source);
@@ -116,7 +119,8 @@ HOT uint32_t row_for(struct replay *r, enum kind kind, unsigned site)
 HOT uint32_t tally(struct replay *r, enum kind kind, unsigned site)
 {
     uint32_t index = row_for(r, kind, site);
-    replay_row(r, index)->count++;
+    if (!ASKS)
+        replay_row(r, index)->count++;
     return index;
 }
 
@@ -128,6 +132,8 @@ static inline void untally(struct replay *r, enum kind kind, unsigned site)
 
 HOT void sample(struct row *row, uint64_t duration)
 {
+    if (ASKS)
+        return;
     row->min = duration < row->min ? duration : row->min;
     row->max = duration > row->max ? duration : row->max;
 }
@@ -165,8 +171,10 @@ HOT struct frame *push(struct replay *r, enum kind kind, enum family family, uin
     if (RARELY(r->top + 1 == r->frames_end) && !replay_reserve_frames(r, 2 * (size_t)depth(r)))
         longjmp(r->out_of_memory, 1);
     struct frame *frame = ++r->top;
-    frame->begin = task_clock(r);
-    frame->waited = wait_clock(r);
+    if (!ASKS) {
+        frame->begin = task_clock(r);
+        frame->waited = wait_clock(r);
+    }
     frame->row = row;
     frame->kind = (uint8_t)kind;
     frame->family = (uint8_t)family;
@@ -187,6 +195,8 @@ HOT struct frame *enter(struct replay *r, enum kind kind, enum family family, un
 HOT uint64_t pop(struct replay *r)
 {
     const struct frame *frame = r->top--;
+    if (ASKS)
+        return 0;
     struct row *row = replay_row(r, frame->row);
     uint64_t time = task_clock(r) - frame->begin;
     row->time += time;

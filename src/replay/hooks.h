@@ -164,8 +164,9 @@ struct sampler {
     void (*device_work)(struct sampler *self, const struct device_work *work);
 };
 
-// Any may be NULL.
+// All NULL for a fold. The first replay has questions; the second replies, and perhaps the rest.
 struct hooks {
+    const struct decoder *decoder;
     struct question_queue *questions;
     struct reply_source *replies;
     const struct timeline *timeline;

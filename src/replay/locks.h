@@ -73,7 +73,9 @@ HOT void acquire_lock(struct replay *r, uint64_t time)
     DRAW(r, acquire, r->is.now, reply_lock(reply), reply_order(reply));
     if (RARELY(reply.value & 1)) // never released
         DRAW(r, release, r->is.now, reply_lock(reply), reply_order(reply));
-    if (frame->kind == KIND_LOCK) {
+    if (frame->kind == KIND_LOCK && ASKS) {
+        r->top--;
+    } else if (frame->kind == KIND_LOCK) {
         draw_leave(r, frame);
         replay_row(r, frame->row)->wait += wait_clock(r) - frame->waited;
         replay_row(r, frame->row)->time += program_clock(r) - since;
@@ -119,8 +121,8 @@ HOT void release_lock(struct replay *r, uint64_t time, unsigned type, uint64_t l
     if (reply_lock(reply))
         DRAW(r, release, reply.until, reply_lock(reply), reply_order(reply));
     advance(r, time);
-    if (kind_of_mutex(type) == KIND_LOCK)
-        end_hold(r, lock);
-    else
+    if (kind_of_mutex(type) != KIND_LOCK)
         end_plainly(r, time, FAMILY_MUTEX);
+    else if (!ASKS)
+        end_hold(r, lock);
 }

@@ -20,6 +20,8 @@ static inline void begin_thread(struct replay *r, uint64_t time, unsigned arg)
 
 HOT void add_span(struct replay *r, struct table *sums, union span_key key, uint64_t begin)
 {
+    if (REPLAY_MODE != MODE_FOLD)
+        return;
     struct span_sum *sum = entry_for(r, sums, key.whole);
     sum->count++;
     sum->begins += begin;

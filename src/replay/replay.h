@@ -237,6 +237,14 @@ enum replay_status {
     REPLAY_OUT_OF_MEMORY,
 };
 
+struct decoder {
+    enum replay_status (*decode)(struct replay *replay, const word *at, const word *end);
+    void (*finish)(struct replay *replay, uint64_t end, bool is_whole);
+};
+
+// Only the command has these.
+extern const struct decoder asking_decoder, drawing_decoder;
+
 // NULL if memory runs out.
 struct replay *replay_new(uint32_t thread);
 void replay_free(struct replay *replay);

@@ -67,7 +67,7 @@ HOT void start_task(struct replay *r, uint64_t task, bool resumed)
     frame->outer_task = r->is.task;
     frame->outer_hidden.time = r->is.hidden_time;
     frame->outer_hidden.wait = r->is.hidden_wait;
-    if (HOOKED(r, questions))
+    if (ASKS)
         frame->since = r->is.spent[ACTIVITY_USEFUL];
     r->is.task = depth(r);
 }
@@ -89,7 +89,7 @@ HOT void return_from_task(struct replay *r, const struct frame *task)
     r->is.hidden_wait = task->outer_hidden.wait;
     uint64_t time = task_clock(r) - task->begin, wait = wait_clock(r) - task->waited;
     r->is.task = task->outer_task;
-    if (HOOKED(r, questions) && current_task(r)->family != FAMILY_TASK)
+    if (ASKS && current_task(r)->family != FAMILY_TASK)
         r->task_work += r->is.spent[ACTIVITY_USEFUL] - task->since;
     if (current_task(r)->family == FAMILY_TASK) {
         r->is.hidden_time += time;
