@@ -2,7 +2,7 @@
 
 #include "capture/labels.h"
 #include "capture/modules.h"
-#include "replay/table.h"
+#include "support/table.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -247,6 +247,7 @@ static unsigned path_for(struct recorder *self, struct request request, const om
 {
     int error = errno;
     struct thread_paths *paths = paths_of_thread();
+    errno = error;
     if (!paths || request.site < SITE_FIRST || nodes[request.site].role)
         return request.site;
     struct running_task running = call_site_running_task();

@@ -11,7 +11,7 @@ shared_sources = files(
   'replay/fold.c',
   'replay/kinds.c',
   'replay/replay.c',
-  'replay/table.c',
+  'support/table.c',
   'settings/settings.c',
 )
 

@@ -150,7 +150,7 @@ static void enter(void *self, uint64_t time, uint32_t row)
 {
     struct pen *pen = self;
     uint64_t key = replay_row(pen->replay, row)->key;
-    bool is_member = row_kind(key) == KIND_MEMBER || row_kind(key) == KIND_LEAGUE_MEMBER;
+    bool is_member = kind_is_member(row_kind(key));
     // A task that is not on the replay's stack yet is entered for the first time.
     if (pen->started_task && pen->started_task != pen->replay->frames[pen->replay->is.task].id)
         add_arrow_end(pen, moment_ns(&pen->chrome->profile->run->timebase, time), true, "task",

@@ -1,7 +1,7 @@
 #include "folded.h"
 
-#include "join/tables.h"
 #include "support/order.h"
+#include "support/tables.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -25,15 +25,11 @@ static void split(const struct profile *profile, const struct row *row, uint64_t
     ns[WORK] = duration_ns(&profile->run->timebase, row->time) - ns[WAIT];
 }
 
-static bool is_region(enum kind kind)
-{
-    return kind == KIND_MEMBER || kind == KIND_LEAGUE_MEMBER;
-}
-
 // A task's time is no part of another's, so it lies in what surrounds the outermost of them.
 static unsigned host_of_task(const struct tree_node *nodes, unsigned task)
 {
-    for (unsigned site = task; site && !is_region(nodes[site].kind); site = nodes[site].enclosing)
+    for (unsigned site = task; site && !kind_is_member(nodes[site].kind);
+         site = nodes[site].enclosing)
         if (nodes[site].kind == KIND_TASK)
             task = site;
     return nodes[task].enclosing;
@@ -50,7 +46,7 @@ static void take_out(struct table *times, const struct tree_node *nodes, unsigne
             outer->ns[part] -= taken;
             ns[part] -= taken;
         }
-        is_last = !site || is_region(nodes[site].kind);
+        is_last = !site || kind_is_member(nodes[site].kind);
     }
 }
 
@@ -72,7 +68,7 @@ static void visit_row(const struct profile *profile, struct table *times, const 
     if (!site || !nodes[site].path)
         return;
     // Of a region, only the primary's part lies in what forked it.
-    bool is_nested = is_region(own) ? kinds[kind].gives & GIVES_TEAM_SIZE : kind == own;
+    bool is_nested = kind_is_member(own) ? kinds[kind].gives & GIVES_TEAM_SIZE : kind == own;
     if (pass == PASS_ADD && kind == own) {
         struct own_time *time = tables_entry(times, site);
         time->ns[WORK] += ns[WORK];

@@ -1,6 +1,6 @@
 #include "offload/waste.h"
 
-#include "replay/table.h"
+#include "support/table.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -1,7 +1,7 @@
 #include "analysis/constructs.h"
 
-#include "join/tables.h"
 #include "support/order.h"
+#include "support/tables.h"
 
 static void construct_free(void *data)
 {
@@ -217,7 +217,7 @@ struct constructs constructs_merge(const struct run *run, const struct lines *li
             // A target's transfers know it by its site without the call path.
             const struct label *path =
                 recording_label(run->recording, row_site(row->key), LABEL_PATH);
-            if (path && row_kind(row->key) >= KIND_TARGET && row_kind(row->key) <= KIND_UPDATE)
+            if (path && kind_is_target(row_kind(row->key)))
                 construct_for(&merger, row_key(row_kind(row->key), path->base));
         }
     }

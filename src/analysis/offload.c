@@ -183,7 +183,7 @@ static void add_traffic(struct gatherer *gatherer, struct device_summary *device
     add_row(&device->traffic, gatherer->run, row);
     if (own)
         add_to_construct(gatherer, own, device->number, row);
-    if (target && !(kind >= KIND_TARGET && kind <= KIND_UPDATE))
+    if (target && !kind_is_target(kind))
         add_to_construct(gatherer, target, device->number, row);
 }
 

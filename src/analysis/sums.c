@@ -1,6 +1,6 @@
 #include "analysis/sums.h"
 
-#include "join/tables.h"
+#include "support/tables.h"
 
 // All who were worker `number` of one primary at one site, and that primary's side of it.
 struct seat {

@@ -1,7 +1,7 @@
 #include "join/strands.h"
 
-#include "join/tables.h"
 #include "record/record.h"
+#include "support/tables.h"
 
 // The tasks that last named an address in the same way, and those that they wait for.
 struct access {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "join/paths.h"
-#include "replay/table.h"
+#include "support/table.h"
 
 // Something to wait for: the heaviest path among the tasks that have passed it.
 struct gate {

@@ -3,7 +3,7 @@
 
 #include "join/join.h"
 #include "join/region.h"
-#include "join/tables.h"
+#include "support/tables.h"
 
 // What a thread is running: its own code, an implicit task, or an explicit one.
 struct scope {

@@ -1,7 +1,7 @@
 // What a row of the fold can be about, and how it shows in the results.
 #pragma once
 
-#include "symbols/symbols.h"
+#include "record/directive.h"
 
 #include <stdbool.h>
 
@@ -132,6 +132,16 @@ static inline bool kind_is_copy(enum kind kind)
 {
     return (kind >= KIND_TRANSFER_TO && kind <= KIND_TRANSFER_PEER) ||
            (kind >= KIND_DEVICE_COPY_TO && kind <= KIND_DEVICE_COPY_PEER);
+}
+
+static inline bool kind_is_member(enum kind kind)
+{
+    return kind == KIND_MEMBER || kind == KIND_LEAGUE_MEMBER;
+}
+
+static inline bool kind_is_target(enum kind kind)
+{
+    return kind >= KIND_TARGET && kind <= KIND_UPDATE;
 }
 
 static inline bool kind_is_kernel(enum kind kind)

@@ -7,7 +7,7 @@
 #include "record/ring.h"
 #include "replay/hooks.h"
 #include "replay/kinds.h"
-#include "replay/table.h"
+#include "support/table.h"
 
 #include <setjmp.h>
 

@@ -1,6 +1,8 @@
 // Turns the code addresses of a finished process into the source lines of their directives.
 #pragma once
 
+#include "record/directive.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -8,28 +10,6 @@
 struct module {
     char *path;
     char *build_id; // lower-case hex, "" if it has none
-};
-
-// What the runtime reported at a site. It tells which calls and directives can be meant.
-enum directive {
-    DIRECTIVE_OTHER,
-    DIRECTIVE_PARALLEL,
-    DIRECTIVE_TEAMS,
-    DIRECTIVE_LOOP, // for, do, distribute
-    DIRECTIVE_SECTIONS,
-    DIRECTIVE_SINGLE,
-    DIRECTIVE_MASKED,
-    DIRECTIVE_TASK,
-    DIRECTIVE_TASKLOOP,
-    DIRECTIVE_TASKWAIT,
-    DIRECTIVE_TASKGROUP,
-    DIRECTIVE_BARRIER,
-    DIRECTIVE_IMPLICIT_BARRIER,
-    DIRECTIVE_CRITICAL,
-    DIRECTIVE_ORDERED,
-    DIRECTIVE_LOCK, // omp_set_lock and its relatives
-    DIRECTIVE_TARGET,
-    DIRECTIVE_FLUSH,
 };
 
 // Where the program entered the runtime. With a module, `address` is the return address less the

@@ -1,6 +1,6 @@
 // Writes what the events refer to.
-#include "join/tables.h"
 #include "otf2/devices.h"
+#include "support/tables.h"
 
 enum {
     NS_PER_SECOND = 1000000000,

@@ -26,7 +26,7 @@ static void add_wait(const struct profile *profile, GArray *list, uint64_t culpr
     // A region's last stretch ends in its closing barrier.
     const struct construct *closing =
         constructs_find(&profile->constructs, row_key(KIND_BARRIER_CLOSING, row_site(waiter)));
-    bool is_region = row_kind(waiter) == KIND_MEMBER || row_kind(waiter) == KIND_LEAGUE_MEMBER;
+    bool is_region = kind_is_member(row_kind(waiter));
     struct wait_blame wait = {constructs_find(&profile->constructs, culprit),
                               is_region && closing ? closing
                                                    : constructs_find(&profile->constructs, waiter),

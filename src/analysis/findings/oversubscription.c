@@ -1,6 +1,6 @@
 #include "analysis/findings/oversubscription.h"
 
-#include "join/tables.h"
+#include "support/tables.h"
 #include "support/text.h"
 
 // Threads that may run on the same CPUs.

@@ -132,8 +132,7 @@ static enum kind leading_kind(enum kind kind)
         return KIND_MEMBER;
     if (kind == KIND_LEAGUE || kind == KIND_TASK_CREATE)
         return kind == KIND_LEAGUE ? KIND_LEAGUE_MEMBER : KIND_TASK;
-    return kind == KIND_MEMBER || kind == KIND_LEAGUE_MEMBER || kind == KIND_TASK ||
-                   (kind >= KIND_USER && kind <= KIND_UPDATE)
+    return kind_is_member(kind) || kind == KIND_TASK || (kind >= KIND_USER && kind <= KIND_UPDATE)
                ? kind
                : KIND_NONE;
 }

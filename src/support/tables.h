@@ -1,7 +1,7 @@
-// The fold's hash table for the command, which ends when memory runs out.
+// table.h for the command, which ends when memory runs out.
 #pragma once
 
-#include "replay/table.h"
+#include "support/table.h"
 
 #include <glib.h>
 

@@ -1,4 +1,4 @@
-#include "replay/table.h"
+#include "support/table.h"
 
 #include <stdlib.h>
 
