@@ -4,6 +4,7 @@
 #include "record/directive.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 // Saved folds hold these numbers: add new kinds at the end.
 enum kind {
