@@ -82,6 +82,57 @@ def test_what_libomp_would_get_wrong(habits, tmp_path, scenario, printed, kind, 
     assert all(row["file"].endswith("habits.c") for row in results.profile["constructs"])
 
 
+@pytest.fixture(scope="module")
+def corners(tmp_path_factory):
+    return compile_with("gcc", "corners.c", tmp_path_factory.mktemp("gcc") / "corners")
+
+
+def announcements(process):
+    return [line for line in process.stderr.splitlines() if "ompscope: the program uses" in line]
+
+
+@in_both_modes
+def test_a_task_owns_a_nest_lock(corners, tmp_path, mode):
+    results = measure(tmp_path, corners, "nest_lock", mode=mode)
+    assert results.process.stdout == "2 0 0 1\n"
+    assert not announcements(results.process)
+    assert all(row["file"].endswith("corners.c") for row in results.profile["constructs"])
+
+
+@pytest.mark.parametrize("scenario, printed", [
+    ("pauses", "0 0 -1 -1\n"), ("predefined_allocators", "8\n"), ("one_doacross", "9\n"),
+])
+def test_corners_that_need_no_announcement(corners, tmp_path, scenario, printed):
+    results = measure(tmp_path, corners, scenario)
+    assert results.process.stdout == printed and not announcements(results.process)
+
+
+def test_fortran_nest_locks_and_short_affinity_buffers(tmp_path):
+    results = measure(tmp_path, compile_with("gfortran", "corners.f90", tmp_path / "corners"))
+    assert results.process.stdout == "2 0\n8 abcd\n6 uvwx\n"
+
+
+@pytest.mark.parametrize("scenario, use, call, outcome", [
+    ("huge_step", "2^63", "GOMP_loop_ull_nonmonotonic_dynamic_start", "differ from libgomp's"),
+    ("pool", "pool_size", "omp_init_allocator", "differ from libgomp's"),
+    ("memory_space", "memory space", "omp_init_allocator", "differ from libgomp's"),
+    ("wide_teams", "fewer threads", "GOMP_teams_reg", "differ from libgomp's"),
+    ("nest_lock_of_parent", "nest lock", "omp_set_nest_lock", "differ from libgomp's"),
+    ("scan", "omp scan", "GOMP_loop_start", "abort"),
+    ("empty_doacross", "empty doacross", "GOMP_loop_doacross_static_start", "abort"),
+    ("two_doacross", "64-bit unsigned", "GOMP_loop_ull_doacross_static_start", "abort"),
+])
+def test_a_difference_is_announced_once(corners, tmp_path, scenario, use, call, outcome):
+    [line] = announcements(launch(tmp_path, corners, scenario, OMP_THREAD_LIMIT=8))
+    assert use in line and f"({call})" in line and outcome in line
+
+
+def test_a_pause_with_thread_local_data_is_announced(tmp_path):
+    program = compile_with("gcc", "corners.c", tmp_path / "corners", "-DTHREADPRIVATE")
+    [line] = announcements(launch(tmp_path, program, "pauses"))
+    assert "threadprivate" in line and "(omp_pause_resource_all)" in line
+
+
 @pytest.mark.parametrize("compiler", ["gfortran", "flang-22"])
 def test_fortran(tmp_path, compiler):
     program = compile_with(compiler, "solver.f90", tmp_path / "solver", "-cpp",

@@ -1,4 +1,5 @@
 // libomp runs no iteration of a loop that counts down over a pointer or a 64-bit unsigned integer.
+#include "gomp/differences.h"
 #include "gomp/stand_in.h"
 
 // As libomp numbers them.
@@ -17,10 +18,16 @@ struct ident {
     const char *source;
 };
 
-int __kmpc_global_thread_num(const struct ident *place);
 void __kmpc_dispatch_init_8u(const struct ident *place, int thread, int schedule, ull first,
                              ull last, long long step, long long chunk);
 bool GOMP_loop_ull_dynamic_next(ull *from, ull *to);
+
+// libomp takes the direction from the step's sign.
+static void check_step(bool up, ull step, const char *call)
+{
+    if ((up ? step : -step) > INT64_MAX)
+        announce(HUGE_STEP, call);
+}
 
 static bool start_downwards(int schedule, ull start, ull end, ull step, ull chunk, ull *from,
                             ull *to)
@@ -40,6 +47,7 @@ static bool start_downwards(int schedule, ull start, ull end, ull step, ull chun
     STAND_IN(version, bool, name,                                                                  \
              (bool up, ull start, ull end, ull step, ull chunk, ull *from, ull *to))               \
     {                                                                                              \
+        check_step(up, step, #name);                                                               \
         return up ? name(up, start, end, step, chunk, from, to)                                    \
                   : start_downwards(schedule, start, end, step, chunk, from, to);                  \
     }
@@ -48,6 +56,7 @@ static bool start_downwards(int schedule, ull start, ull end, ull step, ull chun
     bool name(bool, ull, ull, ull, ull *, ull *);                                                  \
     STAND_IN(version, bool, name, (bool up, ull start, ull end, ull step, ull *from, ull *to))     \
     {                                                                                              \
+        check_step(up, step, #name);                                                               \
         return up ? name(up, start, end, step, from, to)                                           \
                   : start_downwards(schedule, start, end, step, 0, from, to);                      \
     }
@@ -59,6 +68,10 @@ static bool start_downwards(int schedule, ull start, ull end, ull step, ull chun
              (bool up, ull start, ull end, ull step, long kind, ull chunk, ull *from, ull *to,     \
               uintptr_t *reductions, void **scratch))                                              \
     {                                                                                              \
+        if (scratch)                                                                               \
+            announce(SCRATCH_MEMORY, #name);                                                       \
+        if (from)                                                                                  \
+            check_step(up, step, #name);                                                           \
         if (up || !from)                                                                           \
             return name(up, start, end, step, kind, chunk, from, to, reductions, scratch);         \
         name(up, start, end, step, kind, chunk, NULL, NULL, reductions, scratch);                  \

@@ -13,3 +13,6 @@
     __attribute__((visibility("default"))) type stand_in_##name parameters
 
 typedef unsigned long long ull;
+
+struct ident;
+int __kmpc_global_thread_num(const struct ident *place);
