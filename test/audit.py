@@ -66,7 +66,8 @@ def check_results(results, allowed_repairs=()):
     """For a run that ended normally, on a runtime that reports everything."""
     profile = results.profile
     assert profile["complete"] and profile["lost_events"] == 0, results.process.stderr
-    assert all("needs a timeline" in note for note in profile["notes"]), profile["notes"]
+    assert all("needs a timeline" in note or "doacross waits" in note
+               for note in profile["notes"]), profile["notes"]
     assert set(repairs(results)) <= set(allowed_repairs), profile["repairs"]
     check_sums(profile)
     if profile["timeline_complete"]:

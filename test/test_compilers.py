@@ -261,3 +261,10 @@ def test_every_symbol_of_libgomp_is_provided_or_refused(tmp_path):
                       input=f"int {name}(void); int main(void) {{ return {name}(); }}")
         done = launch(tmp_path, tmp_path / "user")
         assert done.returncode == 126 and f"({name})" in done.stderr
+
+
+def test_ordered_and_doacross_loops_keep_their_static_chunks(tmp_path):
+    results = measure(tmp_path, compile_with("gcc", "chunks.c", tmp_path / "chunks"))
+    assert results.process.stdout.split() == ["012012012012", "001122001122", "210210210210",
+                                              "012012012012", "012012012012"]
+    assert {row["file"] for row in results.rows("loop")} == {str(SOURCES / "chunks.c")}

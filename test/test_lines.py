@@ -176,6 +176,12 @@ def test_gcc_bodies_without_padding_between_them(measure, tmp_path):
         line_of(NAMES, tag) for tag in ("anonymous", "method", "template", "lambda")}
 
 
+def test_a_gcc_loop_is_not_placed_in_an_inlined_iterator(measure, tmp_path):
+    source = "lines/iterators.cpp"
+    row = measure(build_with_gcc(PROGRAMS / source, tmp_path)).row("loop")
+    assert (row["line"], row["function"]) == (line_of(source, "loop"), "main")
+
+
 def test_a_source_edited_since_the_build_is_not_believed(measure, tmp_path):
     source = tmp_path / "edited.c"
     shutil.copy(PROGRAMS / CONSTRUCTS, source)

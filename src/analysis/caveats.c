@@ -30,6 +30,21 @@ static void note_unseen_waits(const struct recording *recording)
                                 : "Barriers and locks");
 }
 
+static void note_doacross(const struct profile *profile)
+{
+    for (guint i = 0; i < profile->constructs.rows->len; i++) {
+        const struct construct *loop = profile->constructs.rows->pdata[i];
+        if (construct_detail(loop, "doacross_sinks")) {
+            g_autofree char *label = construct_label(loop);
+            recording_note(profile->recording,
+                           "The runtime doesn't report doacross waits, as in %s. They count as "
+                           "work, so the efficiency is too high.",
+                           label);
+            return;
+        }
+    }
+}
+
 static void note_gcc(const struct recording *recording)
 {
     for (size_t i = 0; i < recording->module_count; i++)
@@ -125,6 +140,7 @@ void caveats_note(const struct profile *profile)
     note_conflicts(profile->run);
     note_refusals(profile->recording);
     note_unseen_waits(profile->recording);
+    note_doacross(profile);
     note_gcc(profile->recording);
     note_missing_lines(profile);
 }

@@ -189,6 +189,12 @@ struct spread construct_spread(const struct construct *construct)
     return spread;
 }
 
+double construct_uneven_ns(const struct construct *construct)
+{
+    struct spread spread = construct_spread(construct);
+    return (double)share_work_ns(&spread.most) * construct->shares->len - (double)spread.work_ns;
+}
+
 struct construct *constructs_find(const struct constructs *constructs, uint64_t key)
 {
     const struct known_row *known = tables_find(&constructs->by_key, key);

@@ -91,3 +91,5 @@ struct spread {
 };
 
 struct spread construct_spread(const struct construct *construct);
+// What the threads' totals of work fall short of the largest, summed.
+double construct_uneven_ns(const struct construct *construct);

@@ -27,7 +27,9 @@ struct thread_time thread_time_of(const struct run *run, size_t index)
     // It runs the program's serial code before the runtime starts, and after that has ended.
     if (thread->is_main) {
         uint64_t end_ns = run->threads[index].is_whole ? wall : time.end_ns;
-        time.ns[ACTIVITY_USEFUL] += time.begin_ns + (end_ns - time.end_ns);
+        time.start_up_ns = MIN(time.begin_ns, run_start_up_ns(run, index));
+        time.ns[ACTIVITY_TOOL] += time.start_up_ns;
+        time.ns[ACTIVITY_USEFUL] += time.begin_ns - time.start_up_ns + (end_ns - time.end_ns);
         time.begin_ns = 0;
         time.end_ns = end_ns;
     }

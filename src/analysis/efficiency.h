@@ -9,6 +9,7 @@ struct thread_time {
     bool is_counted;             // as one of the program's OpenMP threads
     uint64_t begin_ns, end_ns;   // since the start of the process
     uint64_t ns[ACTIVITY_COUNT]; // adds up to the wall time
+    uint64_t start_up_ns;        // the part of the tool's time that lies before the first record
     uint64_t imbalance_ns;       // of its waits and the runtime's time
 };
 

@@ -28,6 +28,12 @@ uint64_t run_paused_ns(const struct run *run)
            (info->began_paused ? info->first.ns - info->start_ns : 0);
 }
 
+uint64_t run_start_up_ns(const struct run *run, size_t index)
+{
+    uint64_t begin = moment_ns(&run->timebase, run->threads[index].replay->is.begin);
+    return run->threads[index].number == 0 ? MIN(begin, run->recording->info.start_up_ns) : 0;
+}
+
 static struct whereabouts find_whereabouts(const struct replay *replay)
 {
     struct whereabouts where = {.has_ended = replay->is.end != 0};

@@ -62,3 +62,5 @@ const char *run_why_no_timeline(const struct run *run);
 uint64_t run_start_unix_ns(const struct run *run);
 // "thread 3", or "helper 9". The caller frees it.
 char *run_thread_name(const struct run *run, size_t index);
+// How long the thread took to set the tool up, as by loading PAPI; 0 for all but the first.
+uint64_t run_start_up_ns(const struct run *run, size_t index);

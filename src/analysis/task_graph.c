@@ -11,7 +11,7 @@ static uint64_t unrecorded_work_ns(const struct run *run, size_t index)
         return 0;
     uint64_t end = moment_ns(&run->timebase, run->timeline_end),
              left = moment_ns(&run->timebase, thread->end);
-    return MIN(end, moment_ns(&run->timebase, thread->begin)) +
+    return MIN(end, moment_ns(&run->timebase, thread->begin) - run_start_up_ns(run, index)) +
            (run->threads[index].is_whole && end > left ? end - left : 0);
 }
 
@@ -45,6 +45,20 @@ static void list_lines(struct task_graph *graph, const struct run *run,
     g_array_sort(graph->lines, longest_first);
 }
 
+// A thread's share of a loop, or of a region's own code, shrinks with more threads.
+static uint64_t fixed_span_ns(const struct task_graph *graph)
+{
+    uint64_t ns = graph->span_ns;
+    for (guint i = 0; i < graph->lines->len; i++) {
+        const struct path_line *line = &g_array_index(graph->lines, struct path_line, i);
+        if (line->construct && line->construct->gives & (GIVES_TEAM_SIZE | GIVES_ITERATIONS) &&
+            !construct_is(line->construct, "sections") &&
+            !construct_is(line->construct, "taskloop"))
+            ns -= line->ns;
+    }
+    return ns;
+}
+
 struct task_graph task_graph_of(const struct run *run, const struct constructs *constructs)
 {
     struct task_graph graph = {.lines = g_array_new(false, false, sizeof(struct path_line))};
@@ -65,7 +79,7 @@ struct task_graph task_graph_of(const struct run *run, const struct constructs *
         }
     }
     uint64_t shortenable = MIN(graph.work_ns, moment_ns(&run->timebase, run->timeline_end));
-    graph.most_speedup = MAX(1, (double)shortenable / (double)MAX(1, graph.span_ns));
     list_lines(&graph, run, constructs, owner);
+    graph.most_speedup = MAX(1, (double)shortenable / (double)MAX(1, fixed_span_ns(&graph)));
     return graph;
 }

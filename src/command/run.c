@@ -35,6 +35,34 @@ static bool apply_options(char **values)
     return settings_read_environment(&settings, options_complain);
 }
 
+static bool lacks_value(const struct setting *setting, const char *next)
+{
+    struct settings unused = {0};
+    if (!next || next[0] == '-')
+        return true;
+    g_autofree char *program = g_find_program_in_path(next);
+    return (program || strchr(next, '/')) &&
+           !setting_apply(setting, "", next, &unused, &(struct complaint){""});
+}
+
+// A switch by itself means "on". GOption would take the program for its value.
+static void complete_switches(char **argument)
+{
+    for (; *argument && g_str_has_prefix(*argument, "--") && (*argument)[2]; argument++)
+        for (const struct setting *setting = setting_table; setting->variable; setting++) {
+            if (!g_str_equal(*argument + 2, setting->option))
+                continue;
+            if (g_str_has_prefix(setting->placeholder, "on|") &&
+                lacks_value(setting, argument[1])) {
+                g_autofree char *completed = g_strconcat(*argument, "=on", NULL);
+                *argument = (char *)g_intern_string(completed);
+            } else if (argument[1]) {
+                argument++;
+            }
+            break;
+        }
+}
+
 // Leaves the program and its arguments, after the command's own name.
 static bool parse_arguments(int *argc, char ***argv)
 {
@@ -56,6 +84,7 @@ static bool parse_arguments(int *argc, char ***argv)
         .entries = entries,
         .runs_a_program = true};
     g_autoptr(GOptionContext) options = options_describe(&usage);
+    complete_switches(*argv + 1);
     g_autoptr(GError) error = NULL;
     bool is_good = g_option_context_parse(options, argc, argv, &error) && apply_options(values);
     if (error)

@@ -1,4 +1,5 @@
 // Constructs at which libomp can abort with a message that names neither them nor the tool.
+#include "gomp/aborts.h"
 #include "gomp/differences.h"
 #include "gomp/stand_in.h"
 
@@ -11,7 +12,7 @@ static void check_scratch(void **scratch, const char *call)
 }
 
 // libomp never finishes a doacross loop over unsigned counters.
-static void check_doacross(unsigned depth, const ull *counts, bool is_unsigned, const char *call)
+void check_doacross(unsigned depth, const ull *counts, bool is_unsigned, const char *call)
 {
     static _Thread_local bool is_unfinished;
     if (omp_get_num_threads() == 1)
@@ -59,7 +60,6 @@ static void check_doacross(unsigned depth, const ull *counts, bool is_unsigned, 
 
 LOOP(GOMP_loop_start)
 LOOP(GOMP_loop_ordered_start)
-DOACROSS_CHUNKED(GOMP_loop_doacross_static_start, false)
 DOACROSS_CHUNKED(GOMP_loop_doacross_dynamic_start, false)
 DOACROSS_CHUNKED(GOMP_loop_doacross_guided_start, false)
 DOACROSS_CHUNKED(GOMP_loop_ull_doacross_static_start, true)

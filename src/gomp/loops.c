@@ -1,4 +1,6 @@
-// libomp runs no iteration of a loop that counts down over a pointer or a 64-bit unsigned integer.
+// libomp runs no iteration of a loop that counts down over a pointer or a 64-bit unsigned integer,
+// and drops the chunk size of a static schedule in ordered and doacross loops.
+#include "gomp/aborts.h"
 #include "gomp/differences.h"
 #include "gomp/stand_in.h"
 
@@ -29,16 +31,54 @@ static void check_step(bool up, ull step, const char *call)
         announce(HUGE_STEP, call);
 }
 
-static bool start_downwards(int schedule, ull start, ull end, ull step, ull chunk, ull *from,
-                            ull *to)
+struct doacross_range {
+    int64_t first, last, step;
+};
+
+void __kmpc_dispatch_init_8(const struct ident *place, int thread, int schedule, int64_t first,
+                            int64_t last, int64_t step, int64_t chunk);
+void __kmpc_doacross_init(const struct ident *place, int thread, int count,
+                          const struct doacross_range *ranges);
+bool GOMP_loop_static_next(long *from, long *to);
+bool GOMP_loop_ordered_static_start(long, long, long, long, long *, long *);
+bool GOMP_loop_doacross_static_start(unsigned, long *, long, long *, long *);
+
+static const struct ident place = {.flags = 2, .source = ";unknown;unknown;0;0;;"};
+
+STAND_IN("GOMP_1.0", bool, GOMP_loop_ordered_static_start,
+         (long start, long end, long step, long chunk, long *from, long *to))
 {
-    static const struct ident place = {.flags = 2, .source = ";unknown;unknown;0;0;;"};
-    if (start <= end)
+    if (!chunk || (step > 0 ? start >= end : start <= end))
+        return GOMP_loop_ordered_static_start(start, end, step, chunk, from, to);
+    __kmpc_dispatch_init_8(&place, __kmpc_global_thread_num(&place), STATIC_CHUNKED + ORDERED,
+                           start, step > 0 ? end - 1 : end + 1, step, chunk);
+    return GOMP_loop_static_next(from, to);
+}
+
+STAND_IN("GOMP_4.5", bool, GOMP_loop_doacross_static_start,
+         (unsigned depth, long *counts, long chunk, long *from, long *to))
+{
+    check_doacross(depth, (const ull *)counts, false, "GOMP_loop_doacross_static_start");
+    if (!chunk || counts[0] <= 0)
+        return GOMP_loop_doacross_static_start(depth, counts, chunk, from, to);
+    struct doacross_range *ranges = __builtin_alloca(depth * sizeof *ranges);
+    for (unsigned i = 0; i < depth; i++)
+        ranges[i] = (struct doacross_range){0, counts[i] - 1, 1};
+    int thread = __kmpc_global_thread_num(&place);
+    __kmpc_doacross_init(&place, thread, (int)depth, ranges);
+    __kmpc_dispatch_init_8(&place, thread, STATIC_CHUNKED, 0, counts[0] - 1, 1, chunk);
+    return GOMP_loop_static_next(from, to);
+}
+
+static bool start_unsigned(bool up, int schedule, ull start, ull end, ull step, ull chunk,
+                           ull *from, ull *to)
+{
+    if (up ? start >= end : start <= end)
         return false;
     if (schedule % ORDERED == STATIC % ORDERED && chunk)
         schedule += STATIC_CHUNKED - STATIC;
     __kmpc_dispatch_init_8u(&place, __kmpc_global_thread_num(&place), schedule | MONOTONIC, start,
-                            end + 1, (long long)step, (long long)chunk);
+                            up ? end - 1 : end + 1, (long long)step, (long long)chunk);
     return GOMP_loop_ull_dynamic_next(from, to);
 }
 
@@ -48,8 +88,9 @@ static bool start_downwards(int schedule, ull start, ull end, ull step, ull chun
              (bool up, ull start, ull end, ull step, ull chunk, ull *from, ull *to))               \
     {                                                                                              \
         check_step(up, step, #name);                                                               \
-        return up ? name(up, start, end, step, chunk, from, to)                                    \
-                  : start_downwards(schedule, start, end, step, chunk, from, to);                  \
+        return up && !((schedule) == STATIC + ORDERED && chunk)                                    \
+                   ? name(up, start, end, step, chunk, from, to)                                   \
+                   : start_unsigned(up, schedule, start, end, step, chunk, from, to);              \
     }
 
 #define BY_SETTING(version, name, schedule)                                                        \
@@ -58,7 +99,7 @@ static bool start_downwards(int schedule, ull start, ull end, ull step, ull chun
     {                                                                                              \
         check_step(up, step, #name);                                                               \
         return up ? name(up, start, end, step, from, to)                                           \
-                  : start_downwards(schedule, start, end, step, 0, from, to);                      \
+                  : start_unsigned(up, schedule, start, end, step, 0, from, to);                   \
     }
 
 // With task reductions, which are all that libomp starts when it has nowhere to put a chunk.
@@ -75,7 +116,7 @@ static bool start_downwards(int schedule, ull start, ull end, ull step, ull chun
         if (up || !from)                                                                           \
             return name(up, start, end, step, kind, chunk, from, to, reductions, scratch);         \
         name(up, start, end, step, kind, chunk, NULL, NULL, reductions, scratch);                  \
-        return start_downwards(schedule_of(kind) + (order), start, end, step, chunk, from, to);    \
+        return start_unsigned(up, schedule_of(kind) + (order), start, end, step, chunk, from, to); \
     }
 
 static int schedule_of(long kind)

@@ -67,6 +67,7 @@ struct process_info {
     struct instant first, last;
     uint64_t lost_events;
     uint64_t runtime_left_ns; // if it shut down ahead of the process, as after a hard pause
+    uint64_t start_up_ns;     // that the optional collectors took to load
     uint64_t recording_limit;
     uint64_t paused_ticks; // in pauses that are over; the records' times leave them out
     uint64_t paused_at;    // as the records have it; 0 outside a pause
@@ -87,7 +88,7 @@ struct process_info {
     char runtime[128];
     struct registration registrations[REGISTRATION_LIMIT];
 };
-_Static_assert(sizeof(struct process_info) == 3200, "part of the format");
+_Static_assert(sizeof(struct process_info) == 3208, "part of the format");
 
 // The `sites` file is a block per module and per site, each numbered by its order.
 enum {

@@ -193,7 +193,10 @@ static bool parse_paused(struct settings *settings, const char *text, struct com
 // Which names exist, only PAPI in the measured process can tell.
 static bool parse_counters(struct settings *settings, const char *text, struct complaint *complaint)
 {
+    static const char *const nothing[] = {"none", "off", NULL};
     text += strspn(text, SEPARATORS);
+    if (choose((struct item){text, strlen(text)}, nothing, &(struct complaint){""}) >= 0)
+        text = "";
     return snprintf(settings->counters, sizeof settings->counters, "%s", text) <
                (int)sizeof settings->counters ||
            complain(complaint, "the list is longer than %zu bytes", sizeof settings->counters - 1);

@@ -286,6 +286,29 @@ static struct position position_in_table(struct places *places, struct image *im
     return (struct position){position.file, line ? line : position.line};
 }
 
+// A call without a line of its own can have that of a function inlined just before it, such as an
+// iterator's. Then the loop's directive is above where that function was called.
+static bool place_loop_around_inlined(struct places *places, struct image *image, uint64_t end,
+                                      struct position given, struct place *place)
+{
+    const struct source *source = source_of(places, image, given.file);
+    if (source && source_directive_at(source, given.line, DIRECTIVE_LOOP))
+        return false;
+    for (const struct scope *scope = debug_info_scope(image->debug_info, end - 1);
+         scope && scope->is_inlined && scope->outer; scope = scope->outer) {
+        source = source_of(places, image, scope->called_at.file);
+        unsigned line = source ? source_worksharing_above(source, scope->outer->declared.line,
+                                                          scope->called_at.line)
+                               : 0;
+        if (line) {
+            g_autofree char *name = name_of_scope(scope->outer, symbol_at(image, end - 1));
+            *place = place_new(image->module, (struct position){scope->called_at.file, line}, name);
+            return true;
+        }
+    }
+    return false;
+}
+
 // GCC's outlined functions begin at their directive, or in Fortran at its last continuation line.
 static struct position position_of_body(struct places *places, struct image *image, uint64_t body,
                                         enum directive directive)
@@ -318,8 +341,12 @@ bool place_of_directive(struct places *places, struct image *image, uint64_t end
             inside = has_ident ? inside : address;
         }
     }
-    if (!position.line)
+    if (!position.line) {
         position = position_in_table(places, image, end, directive);
+        if (directive == DIRECTIVE_LOOP &&
+            place_loop_around_inlined(places, image, end, position, place))
+            return true;
+    }
     *place = place_at(places, image, end, inside, position);
     return true;
 }

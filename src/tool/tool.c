@@ -41,6 +41,20 @@ static void note_exit(void)
     connection_check();
 }
 
+// The time that PAPI and libunwind take to load is not the program's serial code.
+static void load_libraries(void)
+{
+    bool wants_paths = settings.call_paths || settings.outputs & OUTPUT_FOLDED;
+    if (!settings.counters[0] && !wants_paths)
+        return;
+    uint64_t began = clock_ns();
+    if (settings.counters[0])
+        counters_start(settings.counters);
+    if (wants_paths)
+        call_paths_start();
+    session.info.start_up_ns = clock_ns() - began;
+}
+
 static bool start(void)
 {
     session.info.outputs = settings.outputs;
@@ -49,10 +63,7 @@ static bool start(void)
     if (!membership_begin(settings.folder))
         return false;
     recorders_start();
-    if (settings.counters[0])
-        counters_start(settings.counters);
-    if (settings.call_paths || settings.outputs & OUTPUT_FOLDED)
-        call_paths_start();
+    load_libraries();
     if (settings.sampling_hz)
         samples_enable(settings.sampling_hz);
     atexit(note_exit);

@@ -74,23 +74,30 @@ static void blame_holders(const struct profile *profile, const struct join *join
     const double most_hand_over = 10;
     const GArray *waits = profile->lock_blame;
     g_autoptr(GHashTable) blamed_of_waiter = g_hash_table_new(NULL, NULL);
-    double blamed = 0;
     for (guint i = 0; i < waits->len; i++) {
         const struct wait_blame *wait = &g_array_index(waits, struct wait_blame, i);
         gsize so_far = GPOINTER_TO_SIZE(g_hash_table_lookup(blamed_of_waiter, wait->waiter));
         g_hash_table_insert(blamed_of_waiter, (void *)wait->waiter,
                             GSIZE_TO_POINTER(so_far + wait->ns));
-        blamed += (double)wait->ns;
     }
-    double behind = MIN(blamed, ns_of(profile, join->behind_locks));
     for (guint i = 0; i < waits->len; i++) {
         const struct wait_blame *wait = &g_array_index(waits, struct wait_blame, i);
         double with_hand_over =
             (double)wait->waiter->wait_ns /
             (double)GPOINTER_TO_SIZE(g_hash_table_lookup(blamed_of_waiter, wait->waiter));
+        // At an ordered region, threads wait for their turn even while nobody is inside.
+        if (!construct_is(wait->waiter, "ordered"))
+            with_hand_over = CLAMP(with_hand_over, 1, most_hand_over);
         ((struct construct *)wait->culprit)->blame_ns[BLAME_HOLDING] +=
-            (double)wait->ns * (CLAMP(with_hand_over, 1, most_hand_over) + behind / blamed);
+            (double)wait->ns * with_hand_over;
     }
+    const GPtrArray *rows = profile->constructs.rows;
+    double blamed = 0;
+    for (guint i = 0; i < rows->len; i++)
+        blamed += ((struct construct *)rows->pdata[i])->blame_ns[BLAME_HOLDING];
+    double behind = MIN(blamed, ns_of(profile, join->behind_locks));
+    for (guint i = 0; i < rows->len && behind > 0; i++)
+        ((struct construct *)rows->pdata[i])->blame_ns[BLAME_HOLDING] *= 1 + behind / blamed;
 }
 
 // Where the timeline stops early, the totals cover more of the run but know no critical path.
@@ -163,7 +170,8 @@ static void blame_serial_gaps(const struct profile *profile, size_t index)
     if (!time.is_counted || !replay->is.first_fork)
         return;
     double others = profile->efficiency.most_at_once - 1;
-    double before = (double)(moment_ns(&profile->run->timebase, replay->is.begin) - time.begin_ns);
+    double before = (double)(moment_ns(&profile->run->timebase, replay->is.begin) - time.begin_ns -
+                             time.start_up_ns);
     double after =
         (double)time.ns[ACTIVITY_USEFUL] - before - ns_of(profile, replay->is.useful_at_join);
     for (uint32_t i = 0; i < replay->rows.count; i++) {

@@ -21,12 +21,6 @@ static void blame_waiter(struct construct *mutex)
         mutex->blame_ns[BLAME_HOLDING] = (double)mutex->wait_ns;
 }
 
-static double uneven_work_ns(const struct construct *construct)
-{
-    struct spread spread = construct_spread(construct);
-    return (double)share_work_ns(&spread.most) * construct->shares->len - (double)spread.work_ns;
-}
-
 // The least idle thread's time in the runtime and its barriers is what every thread pays.
 static void blame_runtime(const struct profile *profile)
 {
@@ -65,7 +59,7 @@ void estimates_blame(const struct profile *profile)
             construct->blame_ns[BLAME_UNEVEN] =
                 MAX(0, (double)construct_spread(construct).work_ns - task_work) * (threads - 1);
         else if (construct->gives & GIVES_ITERATIONS && !construct_is(construct, "taskloop"))
-            construct->blame_ns[BLAME_UNEVEN] = uneven_work_ns(construct);
+            construct->blame_ns[BLAME_UNEVEN] = construct_uneven_ns(construct);
     }
     double imbalance = (double)duration_ns(&profile->run->timebase, profile->run->imbalance);
     double unexplained =
@@ -74,14 +68,14 @@ void estimates_blame(const struct profile *profile)
     double uneven_regions = 0;
     for (guint i = 0; i < rows->len; i++)
         if (((struct construct *)rows->pdata[i])->gives & GIVES_TEAM_SIZE)
-            uneven_regions += uneven_work_ns(rows->pdata[i]);
+            uneven_regions += construct_uneven_ns(rows->pdata[i]);
     for (guint i = 0;
          i < rows->len && unexplained > 0 && uneven_regions > 0 && task_work < unexplained / 10;
          i++) {
         struct construct *region = rows->pdata[i];
         if (region->gives & GIVES_TEAM_SIZE)
             region->blame_ns[BLAME_UNEVEN] =
-                uneven_work_ns(region) * MIN(1, unexplained / uneven_regions);
+                construct_uneven_ns(region) * MIN(1, unexplained / uneven_regions);
     }
     blame_runtime(profile);
 }

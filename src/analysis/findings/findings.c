@@ -11,6 +11,7 @@
 #include <inttypes.h>
 
 #define SMALLEST_GAIN 0.02 // of the wall time
+#define MORE_ITERATIONS "try collapse(2), or share out an inner loop"
 
 // Each fills in `finding`, but for its place, and returns true if it has one for the construct.
 // `finding->gain_ns` comes filled in, from the blame that the table below names.
@@ -30,39 +31,82 @@ static bool has_too_few_iterations(const struct construct *construct)
 
 static char *describe_spread(const struct construct *construct)
 {
-    const double clear_ratio = 1.1, largest_told = 100;
+    const double largest_told = 100;
     struct spread spread = construct_spread(construct);
     double ratio =
         (double)share_work_ns(&spread.most) / (double)MAX(1, share_work_ns(&spread.least));
-    if (ratio < clear_ratio)
+    if (construct_uneven_ns(construct) < construct->blame_ns[BLAME_UNEVEN] / 2)
         return g_strdup_printf("%s: a different thread is late each time", construct->kind);
     if (ratio > largest_told)
         return g_strdup_printf("%s: thread %u has the most work, thread %u next to none",
                                construct->kind, spread.most.thread, spread.least.thread);
-    return g_strdup_printf("%s: thread %u works %.1fx as long as thread %u", construct->kind,
-                           spread.most.thread, ratio, spread.least.thread);
+    return g_strdup_printf("%s: thread %u works %.*fx as long as thread %u", construct->kind,
+                           spread.most.thread, ratio < 1.1 ? 2 : 1, ratio, spread.least.thread);
+}
+
+// True if iterations of equal cost would lose as much, so that no schedule helps.
+static bool is_indivisible(const struct construct *loop)
+{
+    const double noise = 1.25;
+    uint64_t count = (uint64_t)(loop_iterations(loop) + 0.5), team = MAX(1, loop->blamed_team);
+    uint64_t empty_turns = (team - count % team) % team;
+    return count && loop->blame_ns[BLAME_UNEVEN] <= noise * (double)construct_spread(loop).work_ns *
+                                                        (double)empty_turns / (double)count;
+}
+
+static bool comes_from_taskloop(const struct profile *profile, const struct construct *task)
+{
+    for (guint i = 0; i < profile->constructs.rows->len; i++) {
+        const struct construct *other = profile->constructs.rows->pdata[i];
+        if (construct_is(other, "taskloop") && task->place->line &&
+            other->place->line == task->place->line &&
+            g_str_equal(other->place->file, task->place->file))
+            return true;
+    }
+    return false;
+}
+
+static char *advise_smaller_tasks(const struct profile *profile, const struct construct *task,
+                                  const char *otherwise)
+{
+    return g_strdup(comes_from_taskloop(profile, task) ? "raise num_tasks, or lower grainsize"
+                                                       : otherwise);
 }
 
 static bool find_load_imbalance(const struct profile *profile, const struct construct *construct,
                                 struct finding *finding)
 {
-    if (construct_is_serial(construct) || has_too_few_iterations(construct))
+    // A doacross loop's waits look like work.
+    if (construct_is_serial(construct) || has_too_few_iterations(construct) ||
+        construct_detail(construct, "doacross_sinks"))
         return false;
     if (construct_is(construct, "task")) {
         finding->cause = g_strdup_printf("task: threads wait for the last ones, of up to %s",
                                          format_duration(construct->max_ns).text);
-        finding->advice = g_strdup("split the long tasks, or create them first");
+        finding->advice =
+            advise_smaller_tasks(profile, construct, "split the long tasks, or create them first");
+        return true;
+    }
+    if (is_loop(construct) && is_indivisible(construct)) {
+        finding->cause =
+            g_strdup_printf("%s: %.0f iterations don't divide among %" PRIu64 " threads",
+                            construct->kind, loop_iterations(construct), construct->blamed_team);
+        finding->advice = g_strdup(MORE_ITERATIONS);
         return true;
     }
     finding->cause = describe_spread(construct);
     if (!construct_is(construct, "loop")) {
-        finding->advice = g_strdup("share the work out with a dynamic loop or tasks");
+        // GCC's static loops give no events.
+        finding->advice = g_strdup(construct_detail(construct, "invoked_by_program")
+                                       ? "try schedule(dynamic) on its loops, or use tasks"
+                                       : "share the work out with a dynamic loop or tasks");
         return true;
     }
     bool is_replayed;
     g_autofree char *schedule = schedule_advice(profile, construct, &is_replayed);
     bool is_finest =
-        construct_detail(construct, "dynamic") && construct->chunks >= construct->iterations;
+        loop_iterations(construct) < (double)construct->blamed_team + 0.5 ||
+        (construct_detail(construct, "dynamic") && construct->chunks >= construct->iterations);
     finding->advice = is_finest ? g_strdup("split the longest iterations, or run them first")
                                 : g_strdup_printf("try %s%s", schedule,
                                                   is_replayed ? ", the best in a replay" : "");
@@ -79,8 +123,8 @@ static bool find_too_few_iterations(const struct profile *profile,
     finding->cause = g_strdup_printf("%s: %.0f %s%s for %" PRIu64 " threads", construct->kind,
                                      count, is_loop(construct) ? "iteration" : "section",
                                      count < 1.5 ? "" : "s", construct->blamed_team);
-    finding->advice = g_strdup(is_loop(construct) ? "try collapse(2), or share out an inner loop"
-                                                  : "split the sections, or use tasks");
+    finding->advice =
+        g_strdup(is_loop(construct) ? MORE_ITERATIONS : "split the sections, or use tasks");
     return true;
 }
 
@@ -115,9 +159,21 @@ static bool find_serial_code(const struct profile *profile, const struct constru
     return true;
 }
 
+// A thread also waits for all that comes before the ordered region in earlier iterations.
+static bool waits_for_its_turn(const struct profile *profile, const struct construct *mutex)
+{
+    uint64_t most_held = construct_spread(mutex).work_ns * (profile->efficiency.most_at_once - 1);
+    return construct_is(mutex, "ordered") && mutex->wait_ns > 2 * most_held;
+}
+
 static bool find_lock_contention(const struct profile *profile, const struct construct *holder,
                                  struct finding *finding)
 {
+    if (waits_for_its_turn(profile, holder)) {
+        finding->cause = g_strdup("ordered: threads wait for earlier iterations to get here");
+        finding->advice = g_strdup("give the loop schedule(static, 1), or drop ordered");
+        return true;
+    }
     const struct construct *waiter = NULL;
     for (guint i = 0; i < profile->lock_blame->len && !waiter; i++)
         if (g_array_index(profile->lock_blame, struct wait_blame, i).culprit == holder)
@@ -151,16 +207,16 @@ static bool find_critical_path(const struct profile *profile, const struct const
             : g_strdup("");
     finding->cause = g_strdup_printf("task: %s on the critical path%s, few others ready",
                                      format_duration(on_path).text, part);
-    finding->advice = g_strdup(construct_detail(task, "with_dependences")
-                                   ? "loosen the dependences, or split these tasks"
-                                   : "wait for tasks later, or split these");
+    finding->advice = advise_smaller_tasks(profile, task,
+                                           construct_detail(task, "with_dependences")
+                                               ? "loosen the dependences, or split these tasks"
+                                               : "wait for tasks later, or split these");
     return true;
 }
 
 static bool find_fine_grain(const struct profile *profile, const struct construct *construct,
                             struct finding *finding)
 {
-    (void)profile;
     double work = construct->grain_work_ns / MAX(1, construct->grains);
     double needed =
         construct->blame_ns[BLAME_RUNTIME] / MAX(1, construct->grains) * (double)GRAIN_FACTOR;
@@ -183,9 +239,10 @@ static bool find_fine_grain(const struct profile *profile, const struct construc
     } else if (is_task || construct->gives & GIVES_TEAM_SIZE) {
         finding->cause =
             g_strdup_printf("%s: %s of work each is too little", construct->kind, each.text);
-        finding->advice = g_strdup_printf(is_task ? "use a cut-off, so that each has %s or more"
-                                                  : "merge regions, so that each has %s or more",
-                                          enough.text);
+        const char *change = !is_task                                  ? "merge regions"
+                             : comes_from_taskloop(profile, construct) ? "raise grainsize"
+                                                                       : "use a cut-off";
+        finding->advice = g_strdup_printf("%s, so that each has %s or more", change, enough.text);
     } else {
         finding->cause = g_strdup_printf("barrier: only %s of work comes before each", each.text);
         finding->advice =
