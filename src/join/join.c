@@ -68,6 +68,27 @@ static bool put_off(struct sweep *sweep, const struct head *heap, size_t count, 
     return waits;
 }
 
+// Such a question can be taken ahead of its time. One thread's questions in a row are much easier
+// on the branch predictor than all threads' in turn.
+static bool needs_no_other_thread(const struct swept_thread *thread)
+{
+    const struct question *question = thread->next;
+    const struct strand *strand = thread->scope->strand;
+    switch (question->type) {
+    case ASK_TASK_CREATE:
+    case ASK_TASK_END:
+    case ASK_PART:
+    case ASK_CHUNK:
+        return true;
+    case ASK_TASK_START:
+        return id_thread(question->subject) == thread->number && !thread->has_dependences;
+    case ASK_AWAIT_END:
+        return question->extra == KIND_TASKWAIT && strand && !strand_has_children(strand);
+    default:
+        return false;
+    }
+}
+
 static inline void sift_down(struct head *heap, size_t count, size_t at, struct head sinking)
 {
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
@@ -106,9 +127,10 @@ static void sweep_through_time(struct sweep *sweep, struct feeds *feeds)
         while (G_UNLIKELY(put_off(sweep, heap, count, turn)))
             sift_down(heap, count, 0, *heap);
         struct swept_thread *thread = heap->thread;
-        // They were written on another CPU.
-        __builtin_prefetch(thread->next + 16);
-        take(sweep, thread, thread->next++);
+        do {
+            __builtin_prefetch(thread->next + 16); // they were written on another CPU
+            take(sweep, thread, thread->next++);
+        } while (thread->next < thread->end && needs_no_other_thread(thread));
         bool has_more = thread->next < thread->end || take_batch(feeds, thread);
         count -= !has_more;
         sift_down(heap, count, 0,
@@ -126,6 +148,7 @@ static void start_threads(struct sweep *sweep, const struct recording *recording
         struct swept_thread *thread = &sweep->threads[i];
         sweep->by_number[recording->threads[i].number] = thread;
         thread->index = i;
+        thread->number = recording->threads[i].number;
         thread->joined = &sweep->join->threads[i];
         thread->joined->replies.file = &sweep->join->file;
         thread->scope = thread->scopes = g_new0(struct scope, FIRST_SCOPES);

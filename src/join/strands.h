@@ -38,6 +38,12 @@ static inline uint64_t strand_length(const struct strand *strand)
     return strand->path.length + strand->since_path;
 }
 
+// That have not ended.
+static inline bool strand_has_children(const struct strand *strand)
+{
+    return strand->children && strand->children->references > 1;
+}
+
 // `creator` may be NULL.
 struct strand *strand_new(struct graph *graph, struct strand *creator);
 void strand_free(struct graph *graph, struct strand *strand);

@@ -18,7 +18,8 @@ struct scope {
 struct swept_thread {
     const struct question *next, *end;
     uint64_t put_off; // the turn in which its next question was, or 0
-    uint32_t index;
+    uint32_t index, number;
+    bool has_dependences; // among the tasks that it has ever created
     struct joined_thread *joined;
     struct scope *scopes, *scope, *scopes_end; // a stack
     uint64_t dependent;                        // the task whose dependences come next, or AWAITING

@@ -9,7 +9,7 @@ enum task_state {
 
 struct task {
     uint64_t id;
-    uint64_t home;
+    uint64_t home, created_at;
     struct strand *strand;
     spool_place suspension;
     uint32_t suspended_on;
@@ -49,6 +49,7 @@ void tasks_create(struct sweep *sweep, struct swept_thread *thread, const struct
     if (task->strand)
         return;
     task->home = home;
+    task->created_at = create->time;
     task->strand = strand_new(&sweep->graph, scope->strand);
     // A thread on its own runs every task at once, whatever the program would allow.
     task->strand->is_undeferred =
@@ -59,6 +60,7 @@ void tasks_depend(struct sweep *sweep, struct swept_thread *thread,
                   const struct question *dependence)
 {
     struct strand *parent = thread->scope->strand;
+    thread->has_dependences = true;
     const struct task *task = tables_find(&sweep->tasks, thread->dependent);
     if (parent && (task || thread->dependent == AWAITING))
         strand_depend(&sweep->graph, parent, task ? task->strand : parent, dependence->extra,
@@ -96,6 +98,7 @@ void tasks_start(struct sweep *sweep, struct swept_thread *thread, const struct 
     const struct task *task = enter_task(sweep, thread, start->subject, TASK_IS_NEW);
     if (!task)
         return;
+    sweep->join->tasks_conflict |= start->time < task->created_at;
     task->strand->runner = (struct runner){reply, thread->index, (uint16_t)id_site(task->id), true};
     if (task->strand->awaits)
         strand_pass_gates(&sweep->graph, task->strand);
