@@ -136,6 +136,8 @@ void on_sync_region(ompt_sync_region_t type, ompt_scope_endpoint_t endpoint, omp
         record_sync_carefully(self, arg, endpoint, task, address);
     } else if (endpoint == ompt_scope_begin) {
         record(self, RECORD_SYNC_BEGIN, arg, sync_site(self, arg, address), 0);
+    } else if (arg == SYNC_BARRIER_PARALLEL) {
+        record_region_end(self, RECORD_SYNC_END, arg);
     } else {
         record(self, RECORD_SYNC_END, arg, 0, 0);
         // Older runtimes have one kind for all implicit barriers, and no region for the last.

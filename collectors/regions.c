@@ -36,6 +36,7 @@ void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t
         site = call_site_of_fork_in_task(self, site);
     }
     self->context.fork_site = site;
+    self->context.forks_as_worker += self->context.forks_as_worker > 0;
     if (UNLIKELY(call_paths_are_on))
         site = call_path(self, site, frame,
                          arg & FORK_BY_PROGRAM ? PATH_END_REGION_BY_PROGRAM : PATH_END_REGION);
@@ -54,6 +55,7 @@ void on_parallel_end(ompt_data_t *region, ompt_data_t *task, int flags, const vo
     if (!self)
         return;
     self->context.task = task_id(task);
+    self->context.forks_as_worker -= self->context.forks_as_worker > 1;
     record(self, RECORD_JOIN, 0, 0, 0);
 }
 
@@ -69,7 +71,8 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region, ompt_
         note_running_task(self, NULL);
     self->context.task = 0;
     if (endpoint == ompt_scope_end) {
-        record(self, RECORD_IMPLICIT_END, is_initial, 0, 0);
+        record_region_end(self, RECORD_IMPLICIT_END, is_initial);
+        self->context.forks_as_worker -= self->context.forks_as_worker == 1;
         return;
     }
     uint64_t id = region ? region->value : 0;
@@ -77,6 +80,7 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region, ompt_
         self->pause.offered_level = (uint32_t)(id >> HELD_LEVEL_SHIFT);
         id &= (UINT64_C(1) << HELD_LEVEL_SHIFT) - 1;
         self->context.league = is_initial ? id : 0;
+        self->context.forks_as_worker = 1;
         record(self, RECORD_WORKER_BEGIN, is_initial, id, (uint16_t)index | team_size << 16);
     } else if (is_initial && !self->context.league) {
         record(self, RECORD_INITIAL_BEGIN, 0, 0, 0);

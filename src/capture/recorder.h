@@ -15,6 +15,7 @@ struct thread_context {
     uint32_t region_serial, task_serial, untracked_serial;
     uint32_t fork_site; // of its last fork
     uint32_t locks_held;
+    uint32_t forks_as_worker; // 1 + those that are open; 0 unless it works in another's region
     uint32_t kernel_site; // of the target region whose kernel it is running
     uint32_t open_taskloops;
     struct {
@@ -109,6 +110,16 @@ ALWAYS_INLINE void record_untimed(struct recorder *self, enum record_type type, 
                                   uint64_t first)
 {
     record_at(self, 0, type, arg, first, 0);
+}
+
+// A worker hears of its region's end only when it is next needed. That time says nothing, and
+// reading it would delay the next region.
+ALWAYS_INLINE void record_region_end(struct recorder *self, enum record_type type, unsigned arg)
+{
+    if (self->context.forks_as_worker == 1)
+        record_untimed(self, type, arg, 0);
+    else
+        record(self, type, arg, 0, 0);
 }
 
 // To be called where a team's threads have just met, so that their drains delay the same barrier.

@@ -1,11 +1,11 @@
-// All the work is in the last of four chunks.
+// All the work is in the first of four chunks.
 #include <unistd.h>
 
 int main(void)
 {
 #pragma omp parallel for schedule(dynamic, 64)
     for (int i = 0; i < 256; i++)
-        if (i >= 192)
+        if (i < 64)
             usleep(3000);
     return 0;
 }
