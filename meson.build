@@ -11,6 +11,8 @@ add_project_arguments(
   '-D_GNU_SOURCE',
   '-Wshadow',
   '-Wconversion',
+  # Wide loads of fields that were just stored one by one stall the replay.
+  '-fno-tree-slp-vectorize',
   '-DOMPSCOPE_VERSION="@0@"'.format(meson.project_version()),
   language: 'c',
 )

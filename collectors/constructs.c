@@ -139,9 +139,11 @@ void on_sync_region(ompt_sync_region_t type, ompt_scope_endpoint_t endpoint, omp
     } else if (arg == SYNC_BARRIER_PARALLEL) {
         record_region_end(self, RECORD_SYNC_END, arg);
     } else {
-        record(self, RECORD_SYNC_END, arg, 0, 0);
         // Older runtimes have one kind for all implicit barriers, and no region for the last.
-        if (inner_barriers >> arg & 1 || (arg <= SYNC_BARRIER_IMPLICIT_OLD && region))
+        bool has_met = inner_barriers >> arg & 1 || (arg <= SYNC_BARRIER_IMPLICIT_OLD && region);
+        self->context.meeting += has_met;
+        record(self, RECORD_SYNC_END, arg, 0, 0);
+        if (has_met)
             recorder_follow_team(self);
     }
 }

@@ -76,6 +76,7 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region, ompt_
         return;
     }
     uint64_t id = region ? region->value : 0;
+    self->context.meeting = id_serial(id) << 16;
     if (index > 0 && index < team_size) {
         self->pause.offered_level = (uint32_t)(id >> HELD_LEVEL_SHIFT);
         id &= (UINT64_C(1) << HELD_LEVEL_SHIFT) - 1;

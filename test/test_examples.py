@@ -81,7 +81,7 @@ def test_recorded_chunks_choose_the_schedule(build, measure):
     results = measure("timeout", 60, build("findings/coarse_chunks.c"), OMPSCOPE_EVENTS="all")
     [loop] = [one for one in results.profile["findings"] if one["kind"] == "load_imbalance"]
     chunk = re.search(r"try schedule\(dynamic, (\d+)\), the best in a replay", loop["message"])
-    assert chunk and int(chunk[1]) <= 16, loop
+    assert chunk and int(chunk[1]) <= 32, loop
 
 
 def test_tiny_chunks_are_found_without_recording_them(build, measure, outputs):

@@ -127,15 +127,19 @@ static bool drain(struct recorder *self, enum urgency urgency)
 
 void recorder_drain_with_team(struct recorder *self)
 {
-    if (session.state == SESSION_RECORDING && !self->context.locks_held)
+    // Those that left this meeting before the call came will drain at the next, so all must.
+    if (session.state == SESSION_RECORDING && !self->context.locks_held &&
+        self->context.meeting != session.called_after)
         drain(self, URGENCY_ROUTINE);
 }
 
 static void call_team(const struct recorder *self)
 {
     uint32_t seen = self->epoch;
-    if (atomic_load_explicit(&session.epoch, memory_order_relaxed) == seen)
+    if (atomic_load_explicit(&session.epoch, memory_order_relaxed) == seen) {
+        session.called_after = self->context.meeting;
         atomic_compare_exchange_strong(&session.epoch, &seen, seen + 1);
+    }
 }
 
 // False if the ring is full for good.

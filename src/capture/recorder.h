@@ -14,9 +14,10 @@ struct thread_context {
     uint64_t league; // from its fork or begin until the next fork
     uint32_t region_serial, task_serial, untracked_serial;
     uint32_t fork_site; // of its last fork
+    uint32_t meeting;   // names the fork or barrier that it last left, alike in all of the team
     uint32_t locks_held;
     uint32_t forks_as_worker; // 1 + those that are open; 0 unless it works in another's region
-    uint32_t kernel_site; // of the target region whose kernel it is running
+    uint32_t kernel_site;     // of the target region whose kernel it is running
     uint32_t open_taskloops;
     struct {
         uint64_t creator;

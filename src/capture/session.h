@@ -19,6 +19,7 @@ enum session_state {
 
 struct session {
     _Alignas(128) _Atomic uint32_t epoch; // read often, so it has its cache lines to itself
+    _Atomic uint32_t called_after;        // the meeting that the last thread to advance it had left
     _Alignas(128) struct {
         _Atomic uint32_t changes;
         _Atomic uint64_t ticks;     // in the pauses that are over
