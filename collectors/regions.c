@@ -36,7 +36,7 @@ void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t
         site = call_site_of_fork_in_task(self, site);
     }
     self->context.fork_site = site;
-    self->context.forks_as_worker += self->context.forks_as_worker > 0;
+    self->context.open_forks++;
     if (UNLIKELY(call_paths_are_on))
         site = call_path(self, site, frame,
                          arg & FORK_BY_PROGRAM ? PATH_END_REGION_BY_PROGRAM : PATH_END_REGION);
@@ -55,7 +55,7 @@ void on_parallel_end(ompt_data_t *region, ompt_data_t *task, int flags, const vo
     if (!self)
         return;
     self->context.task = task_id(task);
-    self->context.forks_as_worker -= self->context.forks_as_worker > 1;
+    self->context.open_forks -= self->context.open_forks > 0;
     record(self, RECORD_JOIN, 0, 0, 0);
 }
 
@@ -72,7 +72,7 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region, ompt_
     self->context.task = 0;
     if (endpoint == ompt_scope_end) {
         record_region_end(self, RECORD_IMPLICIT_END, is_initial);
-        self->context.forks_as_worker -= self->context.forks_as_worker == 1;
+        self->context.is_worker &= self->context.open_forks > 0;
         return;
     }
     uint64_t id = region ? region->value : 0;
@@ -81,7 +81,8 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region, ompt_
         self->pause.offered_level = (uint32_t)(id >> HELD_LEVEL_SHIFT);
         id &= (UINT64_C(1) << HELD_LEVEL_SHIFT) - 1;
         self->context.league = is_initial ? id : 0;
-        self->context.forks_as_worker = 1;
+        self->context.is_worker = true;
+        self->context.open_forks = 0;
         record(self, RECORD_WORKER_BEGIN, is_initial, id, (uint16_t)index | team_size << 16);
     } else if (is_initial && !self->context.league) {
         record(self, RECORD_INITIAL_BEGIN, 0, 0, 0);

@@ -16,6 +16,7 @@ shared_sources = files(
 )
 
 tool_sources = files(
+  'capture/exit_gates.c',
   'capture/held_back.c',
   'capture/labels.c',
   'capture/membership.c',

@@ -73,6 +73,20 @@ def test_report_recovers_an_end_without_warning(endings, tmp_path, how, mode):
     assert harm.report(tmp_path / "results", mode).profile == first.profile
 
 
+@pytest.mark.parametrize("threads", [2, 8])
+def test_threads_that_exit_together(endings, tmp_path, threads):
+    def has_results(folder):
+        process = harness.run([endings, "together", threads],
+                              env=harm.environment(folder, "tracing"))
+        assert (process.returncode, process.stdout) == (7, "worked\nbuffered\n")
+        has_profile = (folder / "profile.json").exists()
+        harm.assert_work(harm.report(folder, "tracing"))
+        return has_profile
+
+    # A thread that is kept off its core for milliseconds can still slip through.
+    assert sum(has_results(tmp_path / str(attempt)) for attempt in range(20)) >= 17
+
+
 @in_both_modes
 def test_a_hard_pause(endings, tmp_path, mode):
     results = harm.measure_unharmed(tmp_path, [endings, "pause"], mode)

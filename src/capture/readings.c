@@ -100,7 +100,7 @@ static bool needs_reading(const struct recorder *self, const struct event *event
     enum record_type previous = self->readings->previous;
     switch (event->type) {
     case RECORD_SYNC_END: // a worker reports its last barrier's end only when it is needed again
-        return !sync_is_closing(event->arg) || self->open_forks;
+        return !sync_is_closing(event->arg) || self->context.open_forks;
     case RECORD_WAIT_BEGIN:
         return previous != RECORD_SYNC_BEGIN || event->arg == SYNC_TASKGROUP;
     case RECORD_IMPLICIT_END:

@@ -1,5 +1,6 @@
 #include "capture/recorder.h"
 
+#include "capture/exit_gates.h"
 #include "capture/pauses.h"
 #include "capture/private_rings.h"
 #include "capture/readings.h"
@@ -182,7 +183,6 @@ bool record_slowly(struct recorder *self, enum record_type type, unsigned arg, u
     if (session.state != SESSION_RECORDING)
         return true;
     const struct event event = {type, arg, first, second};
-    self->open_forks += (type == RECORD_FORK) - (unsigned)(type == RECORD_JOIN);
     if (self->samples)
         samples_follow(self, &event);
     if (UNLIKELY(self->pause.is_on || pauses_have_changed(self)) && !pauses_admit(self, &event))
@@ -246,6 +246,7 @@ struct recorder *recorder_new_unbound(void)
 static void equip(struct recorder *self)
 {
     self->signal_stack = signal_stack_install();
+    exit_gates_add_thread();
     samples_add_thread(self);
     readings_add_thread(self);
     recorder_set_gate(self);

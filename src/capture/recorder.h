@@ -16,8 +16,9 @@ struct thread_context {
     uint32_t fork_site; // of its last fork
     uint32_t meeting;   // names the fork or barrier that it last left, alike in all of the team
     uint32_t locks_held;
-    uint32_t forks_as_worker; // 1 + those that are open; 0 unless it works in another's region
-    uint32_t kernel_site;     // of the target region whose kernel it is running
+    uint32_t open_forks;
+    bool is_worker;       // in another thread's region
+    uint32_t kernel_site; // of the target region whose kernel it is running
     uint32_t open_taskloops;
     struct {
         uint64_t creator;
@@ -48,8 +49,7 @@ struct recorder {
     uint32_t thread;
     struct thread_context context;
 
-    uint32_t next_look;  // words in the ring at which a drain is considered again
-    uint32_t open_forks; // kept only for counters and samples
+    uint32_t next_look; // words in the ring at which a drain is considered again
     bool has_new_window;
     _Atomic bool has_backup;
     struct readings *readings;
@@ -117,7 +117,7 @@ ALWAYS_INLINE void record_untimed(struct recorder *self, enum record_type type, 
 // reading it would delay the next region.
 ALWAYS_INLINE void record_region_end(struct recorder *self, enum record_type type, unsigned arg)
 {
-    if (self->context.forks_as_worker == 1)
+    if (self->context.is_worker && !self->context.open_forks)
         record_untimed(self, type, arg, 0);
     else
         record(self, type, arg, 0, 0);

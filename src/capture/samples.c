@@ -228,8 +228,8 @@ void samples_follow(struct recorder *self, const struct event *event)
                           : is_idle          ? STANCE_IDLE
                                              : STANCE_WORKING,
                           memory_order_relaxed);
-    atomic_store_explicit(&samples->seat->has_open_fork, self->open_forks && !samples->is_helper,
-                          memory_order_relaxed);
+    atomic_store_explicit(&samples->seat->has_open_fork,
+                          self->context.open_forks && !samples->is_helper, memory_order_relaxed);
 }
 
 static void put_spot(struct ring *ring, const struct spot *spot, const struct loaded_module *module)

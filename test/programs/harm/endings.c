@@ -98,6 +98,15 @@ static void abort_while_watched(void)
     }
 }
 
+static void exit_together(int threads)
+{
+#pragma omp parallel num_threads(threads)
+    {
+#pragma omp barrier
+        exit(7);
+    }
+}
+
 static void deadlock(void)
 {
     omp_lock_t locks[2];
@@ -129,6 +138,8 @@ int main(int argc, char **argv)
         printf("paused: %d\n", omp_pause_resource_all(omp_pause_hard));
     else if (is(how, "watched"))
         abort_while_watched();
+    else if (is(how, "together"))
+        exit_together((int)strtol(argv[2], NULL, 10));
     else if (is(how, "deadlock"))
         deadlock();
     else if (!is(how, "return"))
