@@ -12,7 +12,7 @@ from scripted.script import START, Script, Team
 
 REGION, CHAIN, ASIDE, WAIT = range(1, 5)
 IN, OUT, INOUT, MUTEXINOUTSET, INOUTSET, ALL_MEMORY = 1, 2, 3, 4, 7, 34
-SHARED = {IN, MUTEXINOUTSET, INOUTSET}
+SHARED = {IN, INOUTSET}
 
 
 def create(thread, site, dependences=()):
@@ -67,6 +67,23 @@ def test_a_chain_is_the_critical_path_and_not_imbalance(play, threads, links):
     assert (finding["kind"], finding["line"]) == ("critical_path", CHAIN)
     assert finding["gain_ns"] == pytest.approx(
         (threads * links * work - links * work - work // 2) / threads, abs=1)
+
+
+def test_tasks_that_exclude_each_other_are_a_chain_in_the_order_they_ran(play):
+    script = Script()
+    team = Team(script.main, REGION, 2, wake_up=0)
+    tasks = [create(team[0], CHAIN, [(64, MUTEXINOUTSET)]) for _ in range(10)]
+
+    def run_all():
+        ready = START + 1
+        for number, task in enumerate(reversed(tasks)):
+            ready = run(team[number % 2], task, 100 * MS, ready)
+
+    team.join(inside=run_all)
+    results = play(script.finish())
+    assert path_of(results)["task", CHAIN] == 1000 * MS
+    assert [(one["kind"], one["line"]) for one in results.profile["findings"]] == [
+        ("critical_path", CHAIN)]
 
 
 def test_serial_code_before_ample_tasks_is_not_their_fault(play):

@@ -186,6 +186,9 @@ static void add_access(struct graph *graph, struct strand *parent, struct strand
         gate_release(graph, access->previous);
         *access = (struct access){address, gate_new(graph, NULL), access->current, type};
     }
+    // These run in any order but one at a time, so each follows those that have ended.
+    if (type == DEPENDENCE_MUTEXINOUTSET)
+        link_add(graph, &dependent->awaits, access->current);
     link_add(graph, &dependent->signals, access->current);
 }
 
