@@ -116,6 +116,11 @@ def test_a_refusal_matters_once_its_group_was_asked_for(play):
     assert "missing: flush." in words(play(uneven({"flush": "never"}), OMPSCOPE_EVENTS="+flush"))
 
 
+def test_a_host_program_is_not_told_of_a_runtime_without_devices(play):
+    refusals = dict.fromkeys(["device_initialize", "target_emi", "target"], "never")
+    assert "refused" not in words(play(uneven(refusals)))
+
+
 def test_the_wait_callback_stands_in_for_a_refused_sync_region(play, outputs):
     results = play(uneven({"sync_region": "never"}), OMPSCOPE_OUTPUTS=outputs)
     assert "sync_region_wait" in in_full(results)

@@ -13,9 +13,14 @@ static int is_libomptarget(struct dl_phdr_info *info, size_t size, void *unused)
     return strstr(info->dlpi_name, "/libomptarget.so") != NULL;
 }
 
+bool connection_is_wanted(void)
+{
+    return dl_iterate_phdr(is_libomptarget, NULL);
+}
+
 void connection_check(void)
 {
-    if (device_is_seen(0) || !dl_iterate_phdr(is_libomptarget, NULL))
+    if (device_is_seen(0) || !connection_is_wanted())
         return;
     int error = errno;
     void *runtime = dlopen("libomp.so", RTLD_LAZY | RTLD_NOLOAD);

@@ -1,6 +1,7 @@
 #include "tool/priorities.h"
 
 #include "collectors.h"
+#include "offload/connection.h"
 
 #include <stdio.h>
 
@@ -115,6 +116,17 @@ static ompt_callback_t choose_handler(const struct row *row, const struct settin
                : row->partial_handler;
 }
 
+static bool matters(const struct row *row, const struct settings *settings, const uint8_t *answers)
+{
+    if (settings->added_groups >> row->group & 1)
+        return true;
+    // A runtime that knows no devices is no loss to a program that has none.
+    bool is_for_devices = row->group == GROUP_DEVICE || row->group == GROUP_TARGET;
+    return row->matters &&
+           (!is_for_devices || !answer_is_refusal(answers[ompt_callback_device_initialize]) ||
+            connection_is_wanted());
+}
+
 void priorities_register(ompt_set_callback_t set_callback, const struct settings *settings,
                          struct process_info *info)
 {
@@ -130,8 +142,7 @@ void priorities_register(ompt_set_callback_t set_callback, const struct settings
         struct registration *kept = &info->registrations[i];
         *kept = (struct registration){.priority = (uint8_t)row->priority,
                                       .answer = answers[row->callback],
-                                      .matters =
-                                          row->matters || settings->added_groups >> row->group & 1,
+                                      .matters = matters(row, settings, answers),
                                       .partial = handler && handler != row->handler};
         snprintf(kept->callback, sizeof kept->callback, "%s", row->name);
         snprintf(kept->group, sizeof kept->group, "%s", group_names[row->group]);
