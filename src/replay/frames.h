@@ -19,7 +19,12 @@ enum mode {
             (r)->hooks.timeline->event((r)->hooks.drawn, __VA_ARGS__);                             \
     } while (0)
 
+// Unoptimised, as for the sanitizers, the loop with everything inlined takes minutes to compile.
+#ifdef __OPTIMIZE__
 #define HOT static inline __attribute__((always_inline))
+#else
+#define HOT static inline
+#endif
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 // Closes the top frame, whatever it is, and counts no repair.

@@ -46,6 +46,10 @@ static void constructs(void)
 
 static void tasks(void)
 {
+    // A thread's first task makes the runtime touch a megabyte of its own.
+#pragma omp parallel num_threads(2)
+#pragma omp task
+    touch(1);
 #pragma omp parallel num_threads(2) // @task_region
 #pragma omp single
 #pragma omp task untied // @parent

@@ -34,8 +34,9 @@ static void taskloop(void)
 #pragma omp parallel num_threads(4)
 #pragma omp single
 #pragma omp taskloop num_tasks(4)
+    // NOLINTNEXTLINE(clang-diagnostic-sign-*,clang-diagnostic-shorten-*): clang's own counter
     for (int i = 0; i < 16; i++)
-        usleep(i * 8000);
+        usleep((unsigned)i * 8000);
 }
 
 static void loop_and_task(void)

@@ -4,7 +4,7 @@
 
 static char owners[13];
 
-static void own(unsigned long long i)
+static void own(int i)
 {
     owners[i] = (char)('0' + omp_get_thread_num());
 }
@@ -22,7 +22,7 @@ int main(int argc, char **argv)
 #pragma omp parallel for ordered schedule(static, 2)
     for (unsigned long long i = 0; i < count; i++)
 #pragma omp ordered
-        own(i);
+        own((int)i);
     puts(owners);
 #pragma omp parallel for ordered schedule(static, 1)
     for (int i = 11; i >= 0; i--)

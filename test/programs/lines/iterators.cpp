@@ -3,7 +3,7 @@
 
 int main(int argc, char **)
 {
-    std::vector<int> values(40 * argc);
+    std::vector<int> values(40 * static_cast<std::size_t>(argc));
 #pragma omp parallel for schedule(guided) // @loop
     for (auto &value : values)
         value++;
