@@ -69,6 +69,7 @@ class Results:
         self.process = process
         if (folder / "traces.otf2").exists():
             self.trace = json.loads(check([VALIDATOR, folder / "traces.otf2"]).stdout)
+            assert self.trace["empty_locations"] == 0, "OTF2's global reader can crash on these"
         if (folder / "profile.json").exists():
             self.profile = json.loads((folder / "profile.json").read_text())
 

@@ -187,7 +187,7 @@ def test_totals_of_a_good_archive(tmp_path):
     assert totals(archive.write(tmp_path)) == {
         "locations": 3, "events": sum(map(len, events)), "duration_ns": 100_000, "forks": 2,
         "teams": 4, "comms": 3, "tasks_created": 2, "tasks_completed": 2, "lock_acquisitions": 2,
-        "locks": 1,
+        "locks": 1, "empty_locations": 0,
         "regions": {"parallel": {"role": "parallel", "visits": 2, "time_ns": 140_000},
                     "task": {"role": "task", "visits": 2, "time_ns": 24_000},
                     "wait": {"role": "task_wait", "visits": 1, "time_ns": 5_000}}}

@@ -78,6 +78,10 @@ static json_t *describe(const Trace *trace)
     const Definitions *definitions = &trace->definitions;
     json_t *totals = json_object();
     add_to(totals, "locations", trace->threads->len);
+    add_to(totals, "empty_locations", 0);
+    for (unsigned i = 0; i < definitions->in_order[DEF_LOCATION]->len; i++)
+        add_to(totals, "empty_locations",
+               ((const Location *)definitions->in_order[DEF_LOCATION]->pdata[i])->events == 0);
     add_to(totals, "events", (json_int_t)trace->events);
     add_to(totals, "duration_ns",
            nanoseconds(definitions, definitions->last_time - definitions->first_time));

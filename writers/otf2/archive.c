@@ -53,8 +53,7 @@ bool trace_finish(struct trace *trace, const struct profile *profile, GError **e
 {
     if (draft_is_good(&trace->draft)) {
         if (!trace->run->thread_count)
-            OTF2_Archive_CloseEvtWriter(trace->archive,
-                                        OTF2_Archive_GetEvtWriter(trace->archive, 0));
+            events_close(trace, OTF2_Archive_GetEvtWriter(trace->archive, 0), trace->locations);
         trace->window_ranks = lanes_rank(trace);
         OTF2_Archive_CloseEvtFiles(trace->archive);
         definitions_write(trace, profile);

@@ -46,4 +46,5 @@ static inline size_t location_count(const struct run *run)
 }
 
 struct canvas events_canvas(struct trace *trace);
+void events_close(const struct trace *trace, OTF2_EvtWriter *writer, struct location *location);
 void definitions_write(const struct trace *trace, const struct profile *profile);

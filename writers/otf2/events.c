@@ -214,6 +214,17 @@ static void *begin_thread(void *self, size_t index, const struct replay *replay)
     return g_memdup2(&pen, sizeof pen);
 }
 
+void events_close(const struct trace *trace, OTF2_EvtWriter *writer, struct location *location)
+{
+    OTF2_EvtWriter_GetNumberOfEvents(writer, &location->events);
+    // The global reader of OTF2 3.0 uses freed memory if a location has no event.
+    if (!location->events) {
+        OTF2_EvtWriter_MeasurementOnOff(writer, NULL, trace->start, OTF2_MEASUREMENT_ON);
+        location->events++;
+    }
+    OTF2_Archive_CloseEvtWriter(trace->archive, writer);
+}
+
 static void end_thread(void *drawn, const struct replay *replay)
 {
     g_autofree struct pen *pen = drawn;
@@ -228,8 +239,7 @@ static void end_thread(void *drawn, const struct replay *replay)
     location->row_keys = g_new(uint64_t, location->row_count);
     for (uint32_t i = 0; i < location->row_count; i++)
         location->row_keys[i] = replay_row(replay, i)->key;
-    OTF2_EvtWriter_GetNumberOfEvents(pen->writer, &location->events);
-    OTF2_Archive_CloseEvtWriter(trace->archive, pen->writer);
+    events_close(trace, pen->writer, location);
     lanes_close(trace, pen->thread);
 }
 
