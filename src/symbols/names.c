@@ -30,10 +30,19 @@ static const char *unwrap_target(char *symbol)
     return symbol + start;
 }
 
+// A procedure of a module is _QM<module>P<name> to flang, and __<module>_MOD_<name> to gfortran.
+static const char *unwrap_fortran(const char *symbol)
+{
+    if (g_str_has_prefix(symbol, "_Q") && strrchr(symbol, 'P'))
+        return strrchr(symbol, 'P') + 1;
+    const char *mark = g_str_has_prefix(symbol, "__") ? strstr(symbol, "_MOD_") : NULL;
+    return mark ? mark + strlen("_MOD_") : symbol;
+}
+
 char *name_of_owner(const char *symbol)
 {
     g_autofree char *stem = g_strndup(symbol, strcspn(symbol, "."));
-    const char *owner = unwrap_target(stem);
+    const char *owner = unwrap_fortran(unwrap_target(stem));
     if (!*owner)
         return NULL;
     char *demangled = name_is_mangled(owner) ? cplus_demangle_v3(owner, DMGL_NO_OPTS) : NULL;
