@@ -9,12 +9,14 @@ import socket
 import pytest
 
 from harness import CLANG, PROGRAMS, check, line_of
+from offloading import FOR_HOST_DEVICE, LLVM, launch
 
 CONSTRUCTS = "lines/constructs.c"
 TAILS = "lines/tails.c"
 NAMES = "lines/names.cpp"
 LIBRARY = "lines/library.c"
 USER = "lines/library_user.c"
+FORTRAN = "lines/constructs.f90"
 
 decodes_calls = pytest.mark.skipif(platform.machine() != "x86_64",
                                    reason="calls are decoded on x86-64 only")
@@ -62,6 +64,30 @@ IN_TAILS = {
     # Either of two directives can be meant, so the call that led there is named.
     "ambiguous": ("main", REGION),
     "main": ("main", REGION),
+}
+IN_FORTRAN = {
+    "region": ("solve", REGION),
+    "loop": ("solve", LOOP),
+    "critical": ("solve", "critical"),
+    "next_critical": ("solve", "critical"),
+    "barrier": ("solve", "barrier"),
+    "single": ("solve", "single implicit_barrier"),
+    "task": ("solve", "task"),
+    "taskwait": ("solve", "taskwait"),
+    "taskgroup": ("solve", "taskgroup"),
+    "second_barrier": ("solve", "barrier"),
+    "sections": ("solve", LOOP),
+    "masked": ("solve", "masked"),
+    "ordered_loop": ("solve", LOOP),
+    "ordered": ("solve", "ordered"),
+    "third_barrier": ("solve", "barrier"),
+    "fourth_barrier": ("solve", "barrier"),
+    "outside": ("outside", REGION),
+    "in_outside": ("outside", "critical"),
+    "main": ("prog", REGION),
+    "second_main": ("prog", REGION),
+    "in_main": ("prog", "critical"),
+    "inner": ("inner", REGION),
 }
 IN_LIBRARY = {
     "call": ("library_call", REGION),
@@ -180,6 +206,52 @@ def test_a_gcc_loop_is_not_placed_in_an_inlined_iterator(measure, tmp_path):
     source = "lines/iterators.cpp"
     row = measure(build_with_gcc(PROGRAMS / source, tmp_path)).row("loop")
     assert (row["line"], row["function"]) == (line_of(source, "loop"), "main")
+
+
+def test_gcc_barriers_are_not_placed_in_inlined_containers(measure, tmp_path):
+    source = "lines/containers.cpp"
+    assert places(measure(build_with_gcc(PROGRAMS / source, tmp_path))) == expected(source, {
+        "region": ("main", REGION), "static": ("main", "implicit_barrier"),
+        "sections": ("main", LOOP)})
+
+
+@decodes_calls
+def test_a_directive_is_not_part_of_the_function_inlined_before_it(build, measure):
+    source = "lines/target.c"
+    results = launch(measure, build(source, *FOR_HOST_DEVICE))
+    assert results.rows("target") and results.rows("transfer")
+    assert {place[2:] for place in places(results)} == {(line_of(source, "target"), "solve")}
+
+
+def measure_fortran(measure, folder, compiler, *flags):
+    check([compiler, "-fopenmp", *flags, PROGRAMS / FORTRAN, f"-L{LLVM}", "-o", "program"],
+          cwd=folder)
+    return launch(measure, folder / "program")
+
+
+@decodes_calls
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_flang_lines_and_names_are_as_written(measure, tmp_path, level):
+    found = places(measure_fortran(measure, tmp_path, "flang-22", "-g", level))
+    # flang's debug information has the program's name in capitals.
+    assert {(*place, name.replace("PROG", "prog")) for *place, name in found} == expected(
+        FORTRAN, IN_FORTRAN)
+
+
+@decodes_calls
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_gfortran_lines_and_names_are_as_written(measure, tmp_path, level):
+    found = places(measure_fortran(measure, tmp_path, "gfortran", "-g", level))
+    wanted = expected(FORTRAN, {tag: IN_FORTRAN[tag] for tag in IN_FORTRAN if tag != "masked"})
+    # GCC's barriers all look alike.
+    assert {place[1:] for place in found} == {place[1:] for place in wanted}
+    assert found >= {place for place in wanted if "barrier" not in place[0]}
+
+
+@pytest.mark.parametrize("compiler", ["gfortran", "flang-22"])
+def test_fortran_names_without_debug_information(measure, tmp_path, compiler):
+    names = labels(measure_fortran(measure, tmp_path, compiler, "-O0"))
+    assert {name for name in names if "solve" in name} == {"solve"}
 
 
 def test_a_source_edited_since_the_build_is_not_believed(measure, tmp_path):

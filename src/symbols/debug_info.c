@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "symbols/names.h"
@@ -142,8 +143,19 @@ static uint64_t address_of_row(Dwarf_Lines *rows, size_t index)
     return address;
 }
 
+// The line of `within` that the code at `address` was inlined at, or else `position`.
+static struct position position_within(struct debug_info *info, const struct scope *within,
+                                       uint64_t address, struct position position)
+{
+    const struct scope *scope = within ? debug_info_scope(info, address) : NULL;
+    for (; scope && scope->is_inlined; scope = scope->outer)
+        if (scope->outer == within)
+            return scope->called_at;
+    return position;
+}
+
 size_t debug_info_statements(struct debug_info *info, uint64_t start, uint64_t end,
-                             struct position *positions, size_t limit)
+                             const struct scope *within, struct position *positions, size_t limit)
 {
     struct unit *unit = unit_at(info, start);
     Dwarf_Lines *rows;
@@ -163,7 +175,8 @@ size_t debug_info_statements(struct debug_info *info, uint64_t start, uint64_t e
         dwarf_linebeginstatement(row, &is_statement);
         dwarf_lineendsequence(row, &is_end_mark);
         if (is_statement && !is_end_mark)
-            positions[stored++] = position_of_row(info, unit, row);
+            positions[stored++] = position_within(info, within, address_of_row(rows, index),
+                                                  position_of_row(info, unit, row));
     }
     return stored;
 }
@@ -198,6 +211,10 @@ static const struct scope *add_scope(struct debug_info *info, struct unit *unit,
         .is_inlined = dwarf_tag(die) == DW_TAG_inlined_subroutine,
         .outer = outer,
     };
+    // gfortran declares a C main() in the midst of the program that it starts.
+    if (g_strcmp0(scope->name, "main") == 0 && dwarf_hasattr(&unit->die, DW_AT_identifier_case) &&
+        !dwarf_hasattr_integrate(die, DW_AT_main_subprogram))
+        scope->declared = (struct position){0};
     g_ptr_array_add(unit->scopes, scope);
     add_ranges(unit->scope_ranges, die, scope);
     return scope;
@@ -230,6 +247,28 @@ static void index_children(struct debug_info *info, struct unit *unit, Dwarf_Die
     }
 }
 
+// GCC nests an outlined function in its owner. flang only starts its name with the owner's.
+static void nest_outlined(struct unit *unit)
+{
+    g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < unit->scopes->len; i++) {
+        struct scope *scope = unit->scopes->pdata[i];
+        if (scope->linkage_name && !scope->is_inlined && !name_is_outlined(scope->linkage_name))
+            g_hash_table_insert(owners, (void *)scope->linkage_name, scope);
+    }
+    for (guint i = 0; i < unit->scopes->len; i++) {
+        struct scope *scope = unit->scopes->pdata[i];
+        const char *end = scope->linkage_name ? strstr(scope->linkage_name, "..omp_par") : NULL;
+        if (!end || scope->outer)
+            continue;
+        g_autofree char *stem = g_strndup(scope->linkage_name, (size_t)(end - scope->linkage_name));
+        const struct scope *owner = g_hash_table_lookup(owners, stem), *outer = owner;
+        while (outer && outer != scope)
+            outer = outer->outer;
+        scope->outer = outer ? NULL : owner; // never a cycle
+    }
+}
+
 static struct unit *unit_with_scopes_at(struct debug_info *info, uint64_t address)
 {
     struct unit *unit = unit_at(info, address);
@@ -240,6 +279,7 @@ static struct unit *unit_with_scopes_at(struct debug_info *info, uint64_t addres
     Dwarf_Die split = {0};
     dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
     index_children(info, unit, split.addr ? &split : &unit->die, NULL);
+    nest_outlined(unit);
     ranges_seal(unit->scope_ranges);
     return unit;
 }

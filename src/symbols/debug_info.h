@@ -27,15 +27,15 @@ void debug_info_close(struct debug_info *info);
 struct position debug_info_position(struct debug_info *info, uint64_t address);
 
 // Stores the positions of up to `limit` statements that begin from `start` to before `end`.
+// What was inlined into `within`, which may be NULL, has the position of its call.
 size_t debug_info_statements(struct debug_info *info, uint64_t start, uint64_t end,
-                             struct position *positions, size_t limit);
+                             const struct scope *within, struct position *positions, size_t limit);
 
 // The full path of a file that the compiler called `name` in the unit around `address`, or NULL.
 const char *debug_info_full_path(struct debug_info *info, uint64_t address, const char *name);
 
 // The innermost scope, or NULL.
 const struct scope *debug_info_scope(struct debug_info *info, uint64_t address);
-
 // The last function that the user wrote above `position` in the unit around `address`, or NULL.
 const struct scope *debug_info_scope_above(struct debug_info *info, uint64_t address,
                                            struct position position);

@@ -12,5 +12,6 @@ enum {
     // The runtime can't tell GCC's barriers apart, nor its sections from a loop.
     AT_BARRIER = ONLY(BARRIER) | ONLY(IMPLICIT_BARRIER),
     AT_WORK = ONLY(LOOP) | ONLY(SECTIONS),
+    AT_WORKSHARING = AT_WORK | ONLY(SINGLE),
     AT_TASKLOOP = ONLY(TASKLOOP) | ONLY(TASK) | ONLY(TASKGROUP),
 };

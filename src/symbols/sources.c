@@ -39,6 +39,7 @@ static const struct {
     {"loop", ONLY(LOOP) | ONLY(IMPLICIT_BARRIER), false},
     {"sections", AT_WORK | ONLY(IMPLICIT_BARRIER), false},
     {"single", ONLY(SINGLE) | ONLY(IMPLICIT_BARRIER), false},
+    {"workshare", ONLY(SINGLE) | AT_BARRIER, false},
     {"task", ONLY(TASK), false},
     {"taskloop", AT_TASKLOOP, false},
     {"taskwait", ONLY(TASKWAIT), false},
@@ -179,13 +180,24 @@ unsigned source_directive_at(const struct source *source, unsigned line, enum di
     return fits ? pragma->line : 0;
 }
 
-unsigned source_worksharing_above(const struct source *source, unsigned first, unsigned last)
+unsigned source_last_directive(const struct source *source, unsigned first, unsigned last,
+                               unsigned directives)
 {
     for (guint i = first_from(source, last + 1); i-- > 0;) {
         const struct pragma *pragma = &g_array_index(source->pragmas, struct pragma, i);
         if (pragma->statement_line < first)
             break;
-        if (pragma->directives & (AT_WORK | ONLY(SINGLE)))
+        if (pragma->directives & directives)
+            return pragma->line;
+    }
+    return 0;
+}
+
+unsigned source_next_directive(const struct source *source, unsigned line, unsigned directives)
+{
+    for (guint i = first_from(source, line); i < source->pragmas->len; i++) {
+        const struct pragma *pragma = &g_array_index(source->pragmas, struct pragma, i);
+        if (pragma->directives & directives)
             return pragma->line;
     }
     return 0;

@@ -18,8 +18,12 @@ const struct source *sources_get(struct sources *sources, const char *path,
 // The line of a directive of this kind that `line` is part of or the first statement after; or 0.
 unsigned source_directive_at(const struct source *source, unsigned line, enum directive directive);
 
-// The line of the last worksharing directive that reaches into lines `first` to `last`, or 0.
-unsigned source_worksharing_above(const struct source *source, unsigned first, unsigned last);
+// The line of the last of `directives`, a set, that reaches into lines `first` to `last`; or 0.
+unsigned source_last_directive(const struct source *source, unsigned first, unsigned last,
+                               unsigned directives);
+
+// The line of the first of `directives`, a set, on or below `line`; or 0.
+unsigned source_next_directive(const struct source *source, unsigned line, unsigned directives);
 
 // Counts, up to 2, the directives of this kind from line `first` to `last`. `line` gets the first.
 unsigned source_directives_between(const struct source *source, unsigned first, unsigned last,
