@@ -208,6 +208,13 @@ def test_a_gcc_loop_is_not_placed_in_an_inlined_iterator(measure, tmp_path):
     assert (row["line"], row["function"]) == (line_of(source, "loop"), "main")
 
 
+def test_the_reduction_of_a_league_belongs_to_its_construct(build, measure):
+    source = "lines/teams.c"
+    results = measure(build(source))
+    assert results.rows("reduction")
+    assert {place[2:] for place in places(results)} == {(line_of(source, "teams"), "main")}
+
+
 def test_gcc_barriers_are_not_placed_in_inlined_containers(measure, tmp_path):
     source = "lines/containers.cpp"
     assert places(measure(build_with_gcc(PROGRAMS / source, tmp_path))) == expected(source, {

@@ -97,7 +97,12 @@ HOT void end_part(struct replay *r, uint64_t time, enum family family)
 // The runtime gives some constructs no address; they belong to what encloses them.
 HOT unsigned site_or_enclosing(const struct replay *r, unsigned site)
 {
-    return site != SITE_NONE ? site : frame_site(r, r->top);
+    if (site != SITE_NONE)
+        return site;
+    const struct frame *frame = r->top;
+    while (RARELY(frame->flags & FRAME_HIDDEN) && frame > r->frames)
+        frame--;
+    return frame_site(r, frame);
 }
 
 HOT void begin_plainly(struct replay *r, uint64_t time, enum kind kind, enum family family,
