@@ -8,7 +8,7 @@ import socket
 
 import pytest
 
-from harness import CLANG, PROGRAMS, check, line_of
+from harness import CLANG, COMMAND, PROGRAMS, check, line_of
 from offloading import FOR_HOST_DEVICE, LLVM, launch
 
 CONSTRUCTS = "lines/constructs.c"
@@ -290,6 +290,9 @@ def test_a_library_that_changed_after_loading_gives_no_lines(build, measure, tmp
     in_library = [row for row in results.rows("parallel") if row["module"] == str(library)]
     assert [(row["file"], row["line"]) for row in in_library] == [("", 0)]
     assert in_library[0]["function"].startswith("liblines.so+0x")
+    cause = "rebuilt" if fate == "rebuilt" else "deleted"
+    for text in results.process.stderr, check([COMMAND, "report", results.folder]).stdout:
+        assert f"liblines.so: the file was {cause}" in text and "with -g" not in text
 
 
 @pytest.mark.parametrize("flags", ["", "-Wl,--build-id=none"])

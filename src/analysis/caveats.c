@@ -3,6 +3,7 @@
 #include "support/text.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 static void note_refusals(const struct recording *recording)
 {
@@ -55,14 +56,31 @@ static void note_gcc(const struct recording *recording)
                            "Sections can look like loops, and all barriers look alike.");
 }
 
+static void note_module_without_lines(const struct recording *recording, const struct place *place)
+{
+    // The kernel adds this to the path of a program that was gone before OpenMP started.
+    const char *mark = place->lacks_binary ? g_strrstr(place->module, " (deleted)") : NULL;
+    g_autofree char *path =
+        mark ? g_strndup(place->module, (size_t)(mark - place->module)) : g_strdup(place->module);
+    g_autofree char *name = g_path_get_basename(path);
+    if (!place->lacks_binary) {
+        recording_note(recording, "For source lines, build %s with -g.", name);
+        return;
+    }
+    const char *cause = access(path, R_OK) == 0 ? "was rebuilt or replaced after it was loaded"
+                        : errno == ENOENT       ? "was deleted or moved"
+                                                : "is not readable";
+    recording_note(recording, "No source lines for %s: the file %s.", name, cause);
+}
+
 static void note_missing_lines(const struct profile *profile)
 {
+    bool is_said[2] = {false, false}; // by lacks_binary
     for (guint i = 0; i < profile->constructs.rows->len; i++) {
         const struct place *place = ((struct construct *)profile->constructs.rows->pdata[i])->place;
-        if (!place->line && *place->module) {
-            g_autofree char *name = g_path_get_basename(place->module);
-            recording_note(profile->recording, "For source lines, build %s with -g.", name);
-            break;
+        if (!place->line && *place->module && !is_said[place->lacks_binary]) {
+            note_module_without_lines(profile->recording, place);
+            is_said[place->lacks_binary] = true;
         }
     }
     if (profile->recording->site_count >= SITE_NUMBERED_LIMIT)

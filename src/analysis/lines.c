@@ -17,13 +17,15 @@ static void read_kept(struct lines *lines, const char *path)
     size_t index;
     json_array_foreach(kept, index, entry) {
         const char *file, *function, *module;
-        int site, line;
-        if (json_unpack(entry, "{si ss si ss ss}", "site", &site, "file", &file, "line", &line,
-                        "function", &function, "module", &module) == 0 &&
+        int site, line, lacks_binary = false;
+        if (json_unpack(entry, "{si ss si ss ss s?b}", "site", &site, "file", &file, "line", &line,
+                        "function", &function, "module", &module, "lacks_binary",
+                        &lacks_binary) == 0 &&
             site >= SITE_FIRST && (size_t)site < lines->count && line >= 0 &&
             !lines->by_site[site].file)
-            lines->by_site[site] = (struct place){g_strdup(file), (unsigned)line,
-                                                  g_strdup(function), g_strdup(module), NULL};
+            lines->by_site[site] =
+                (struct place){g_strdup(file),   (unsigned)line, g_strdup(function),
+                               g_strdup(module), NULL,           lacks_binary};
     }
     json_decref(kept);
 }
@@ -35,9 +37,10 @@ static void keep(const struct lines *lines, const char *path)
     for (size_t site = SITE_FIRST; site < lines->count; site++) {
         const struct place *place = &lines->by_site[site];
         if (place->file)
-            json_array_append_new(kept, json_pack("{si ss si ss ss}", "site", (int)site, "file",
+            json_array_append_new(kept, json_pack("{si ss si ss ss sb}", "site", (int)site, "file",
                                                   place->file, "line", (int)place->line, "function",
-                                                  place->function, "module", place->module));
+                                                  place->function, "module", place->module,
+                                                  "lacks_binary", place->lacks_binary));
     }
     g_autofree char *text = json_dumps(kept, JSON_COMPACT);
     if (text)
@@ -135,10 +138,13 @@ static void place_labels(struct lines *lines, const struct label *labels)
             base.line =
                 line_of_region(lines_at(lines, (uint16_t)label->number)->function, base.line);
         place_clear(&lines->by_site[site]);
-        lines->by_site[site] = (struct place){
-            g_strdup(is_given ? fuller_path(label->text, base.file) : base.file),
-            is_given ? (unsigned)label->number : base.line, g_strdup(base.function),
-            g_strdup(base.module), g_strdup(label->type == LABEL_USER ? label->text : base.name)};
+        lines->by_site[site] =
+            (struct place){g_strdup(is_given ? fuller_path(label->text, base.file) : base.file),
+                           is_given ? (unsigned)label->number : base.line,
+                           g_strdup(base.function),
+                           g_strdup(base.module),
+                           g_strdup(label->type == LABEL_USER ? label->text : base.name),
+                           base.lacks_binary};
     }
 }
 
@@ -167,8 +173,8 @@ void lines_free(struct lines *lines)
 
 const struct place *lines_at(const struct lines *lines, unsigned site)
 {
-    static const struct place unknown = {"", 0, "", "", NULL},
-                              runtime = {"", 0, "hidden helpers", "", NULL};
+    static const struct place unknown = {"", 0, "", "", NULL, false},
+                              runtime = {"", 0, "hidden helpers", "", NULL, false};
     if (site < lines->count && lines->by_site[site].file)
         return &lines->by_site[site];
     return site == SITE_RUNTIME ? &runtime : &unknown;

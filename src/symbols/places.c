@@ -180,7 +180,9 @@ void place_clear(struct place *place)
 struct place place_without_binary(const struct module *module, uint64_t end)
 {
     g_autofree char *label = module ? module_label(module, end) : NULL;
-    return place_new(module, (struct position){0}, label);
+    struct place place = place_new(module, (struct position){0}, label);
+    place.lacks_binary = module != NULL;
+    return place;
 }
 
 // `inside` is an address whose function is the one to name.

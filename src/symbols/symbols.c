@@ -76,7 +76,7 @@ struct place symbols_name_variable(struct symbols *symbols, const struct site *s
     struct image *image = site->module ? images_of(symbols->images, site->module) : NULL;
     const char *symbol = image ? binary_variable_at(image->binary, site->address) : NULL;
     g_autofree char *name = name_of_variable(symbol ? symbol : "");
-    return (struct place){g_strdup(""), 0, g_utf8_make_valid(name, -1), g_strdup(""), NULL};
+    return (struct place){g_strdup(""), 0, g_utf8_make_valid(name, -1), g_strdup(""), NULL, false};
 }
 
 void symbols_visit_frames(struct symbols *symbols, const struct module *module, uint64_t address,

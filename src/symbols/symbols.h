@@ -3,6 +3,7 @@
 
 #include "record/directive.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -24,11 +25,12 @@ struct site {
 };
 
 struct place {
-    char *file;     // "" without debug information
-    unsigned line;  // 0 without debug information
-    char *function; // without debug information, "name+0x1f", or "module+0x1f" if stripped
-    char *module;   // path of the binary that holds the code, "" if unknown
-    char *name;     // of a user region; otherwise NULL
+    char *file;        // "" without debug information
+    unsigned line;     // 0 without debug information
+    char *function;    // without debug information, "name+0x1f", or "module+0x1f" if stripped
+    char *module;      // path of the binary that holds the code, "" if unknown
+    char *name;        // of a user region; otherwise NULL
+    bool lacks_binary; // the module's file was not the one that ran, or could not be read
 };
 
 struct symbols;
