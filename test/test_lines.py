@@ -253,6 +253,7 @@ def test_gfortran_lines_and_names_are_as_written(measure, tmp_path, level):
     # GCC's barriers all look alike.
     assert {place[1:] for place in found} == {place[1:] for place in wanted}
     assert found >= {place for place in wanted if "barrier" not in place[0]}
+    assert found >= expected(FORTRAN, {"single": IN_FORTRAN["single"]})
 
 
 @pytest.mark.parametrize("compiler", ["gfortran", "flang-22"])

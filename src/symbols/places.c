@@ -423,6 +423,20 @@ static struct position position_in_table(struct places *places, struct image *im
     return position;
 }
 
+// The end of GCC's call that starts a `single`, if the barrier at `end` follows on its line; or 0.
+static uint64_t single_before(struct image *image, uint64_t end)
+{
+    struct position given = debug_info_position(image->debug_info, end - 1);
+    struct call call;
+    for (uint64_t earlier = end - 1; earlier > 0 && end - earlier < BYTES_BEHIND; earlier--) {
+        if (!given.line || !is_same(debug_info_position(image->debug_info, earlier - 1), given))
+            break;
+        if (code_call_at(image->code, earlier, &call) && call.import)
+            return g_str_equal(call.import, "GOMP_single_start") ? earlier : 0;
+    }
+    return 0;
+}
+
 // GCC's outlined functions begin at their directive, or in Fortran at its last continuation line.
 static struct position position_of_body(struct places *places, struct image *image, uint64_t body,
                                         enum directive directive)
@@ -457,7 +471,11 @@ bool place_of_directive(struct places *places, struct image *image, uint64_t end
             inside = has_ident ? inside : address;
         }
     }
-    if (!position.line)
+    bool is_closing = !position.line && directive == DIRECTIVE_IMPLICIT_BARRIER;
+    uint64_t single = is_closing ? single_before(image, end) : 0;
+    if (single)
+        position = position_in_table(places, image, single, DIRECTIVE_SINGLE, false);
+    else if (!position.line)
         position = position_in_table(places, image, end, directive, passes_ident);
     *place = place_at(places, image, end, inside, position);
     return true;
