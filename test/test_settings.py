@@ -70,6 +70,17 @@ def test_spellings_of_other_settings(program, measure, name, value):
     assert complaints(results.process) == [] and results.profile["timeline_complete"]
 
 
+@pytest.mark.parametrize("value", ["none", "none,", " None , ", ",OFF;", "'none',none"])
+def test_spellings_of_no_counters(program, measure, value):
+    assert complaints(measure(program, OMPSCOPE_COUNTERS=value).process) == []
+
+
+def test_the_launcher_starts_despite_an_unknown_counter(program, measure):
+    results = measure(COMMAND, "run", "--", program, OMPSCOPE_COUNTERS="bogus",
+                      OMP_TOOL_LIBRARIES=None)
+    assert results.process.stdout.startswith("rounds ") and complaints(results.process)
+
+
 BAD = [
     ("OUTPUTS", "summary,otf", ["'otf'", "summary, profile, otf2"]),
     ("OUTPUTS", "profile-only", ["'profile-only'", "summary, profile, otf2"]),

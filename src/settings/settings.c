@@ -194,9 +194,11 @@ static bool parse_paused(struct settings *settings, const char *text, struct com
 static bool parse_counters(struct settings *settings, const char *text, struct complaint *complaint)
 {
     static const char *const nothing[] = {"none", "off", NULL};
-    text += strspn(text, SEPARATORS);
-    if (choose((struct item){text, strlen(text)}, nothing, &(struct complaint){""}) >= 0)
-        text = "";
+    bool names_any = false;
+    struct item item;
+    for (const char *list = text; settings_next_item(&list, &item);)
+        names_any |= choose(item, nothing, &(struct complaint){""}) < 0;
+    text = names_any ? text + strspn(text, SEPARATORS) : "";
     return snprintf(settings->counters, sizeof settings->counters, "%s", text) <
                (int)sizeof settings->counters ||
            complain(complaint, "the list is longer than %zu bytes", sizeof settings->counters - 1);
