@@ -72,6 +72,7 @@ class Results:
             assert self.trace["empty_locations"] == 0, "OTF2's global reader can crash on these"
         if (folder / "profile.json").exists():
             self.profile = json.loads((folder / "profile.json").read_text())
+            assert all(0 <= share <= 1 for share in self.profile["efficiency"].values())
 
     def rows(self, kind, line=None):
         return [row for row in self.profile["constructs"]

@@ -164,9 +164,8 @@ static void finish_lists(const struct job_profile *job, json_t *root, uint32_t t
 
 static json_t *describe_efficiency(const struct job_profile *job)
 {
-    return json_pack("{ss sf sf sf sf}", "model", "TALP", "parallel",
-                     efficiency_ratio(job->useful, job->available), "serial",
-                     efficiency_ratio(job->active, job->available), "load_balance",
+    return json_pack("{sf sf sf sf}", "parallel", efficiency_ratio(job->useful, job->available),
+                     "serial", efficiency_ratio(job->active, job->available), "load_balance",
                      efficiency_ratio(job->balanced, job->active), "scheduling",
                      efficiency_ratio(job->useful, job->balanced));
 }

@@ -122,9 +122,8 @@ static void describe_run(json_t *root, const struct profile *profile)
     set(root, "events", number(profile->events));
     set(root, "lost_events", number(profile->run->lost_events));
     set(root, "efficiency",
-        json_pack("{ss sf sf sf sf}", "model", "TALP", "parallel", efficiency->parallel, "serial",
-                  efficiency->serial, "load_balance", efficiency->load_balance, "scheduling",
-                  efficiency->scheduling));
+        json_pack("{sf sf sf sf}", "parallel", efficiency->parallel, "serial", efficiency->serial,
+                  "load_balance", efficiency->load_balance, "scheduling", efficiency->scheduling));
 }
 
 json_t *profile_describe(const struct profile *profile)
