@@ -165,3 +165,13 @@ def test_each_run_gets_a_new_folder_named_after_the_program(program, tmp_path):
     names = [re.search(r"Results in (ompscope-rounds-[-\d]+):", text)[1] for text in said]
     assert sorted(names) == sorted(path.name for path in tmp_path.iterdir())
     assert all(Results(tmp_path / name).profile["complete"] for name in names)
+
+
+@pytest.mark.parametrize("words", ["report one", "report one --top 1", "report job", "--version",
+                                   "--help"])
+def test_a_full_stdout_is_an_error(program, measure, tmp_path, words):
+    measure(program, OMPSCOPE_DIR=tmp_path / "one")
+    measure(COMMAND, "run", "--", "sh", "-c", '"$0"; "$0"', program, OMPSCOPE_DIR=tmp_path / "job",
+            OMP_TOOL_LIBRARIES=None)
+    process = run(["sh", "-c", f'"$0" {words} >/dev/full', COMMAND], cwd=tmp_path)
+    assert process.returncode == 1 and process.stderr.count("cannot write to stdout") == 1

@@ -1,6 +1,7 @@
 // The `ompscope` command.
 #include "command/commands.h"
 #include "support/text.h"
+#include "terminal/page.h"
 
 #include <glib.h>
 #include <locale.h>
@@ -32,6 +33,11 @@ static void print_usage(FILE *stream)
           stream);
 }
 
+static int finish_with(const char *text)
+{
+    return page_print_text(stdout, text) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
@@ -42,13 +48,11 @@ int main(int argc, char **argv)
             g_set_prgname(full_name);
             return commands[i].run(argc - 1, argv + 1);
         }
-    if (strcmp(name, "--version") == 0) {
-        puts("ompscope " OMPSCOPE_VERSION);
-        return EXIT_SUCCESS;
-    }
+    if (strcmp(name, "--version") == 0)
+        return finish_with("ompscope " OMPSCOPE_VERSION "\n");
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
         print_usage(stdout);
-        return EXIT_SUCCESS;
+        return finish_with("");
     }
     if (argc > 1)
         print_error("'%s' is not a command", name);

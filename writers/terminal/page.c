@@ -19,13 +19,19 @@ char *page_finish(struct page *page)
     return g_string_free(page->text, false);
 }
 
+bool page_print_text(FILE *stream, const char *text)
+{
+    // A program that has closed its stderr still wants its results.
+    if ((fputs(text, stream) != EOF && fflush(stream) == 0) || stream != stdout)
+        return true;
+    print_error("cannot write to stdout: %s", g_strerror(errno));
+    return false;
+}
+
 bool page_print(struct page *page)
 {
     g_autofree char *text = page_finish(page);
-    bool is_printed = fputs(text, stdout) != EOF && fflush(stdout) == 0;
-    if (!is_printed)
-        print_error("cannot write to stdout: %s", g_strerror(errno));
-    return is_printed;
+    return page_print_text(stdout, text);
 }
 
 void page_add(struct page *page, enum style style, const char *format, ...)

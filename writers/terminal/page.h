@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 enum style {
     STYLE_PLAIN,
@@ -24,6 +25,8 @@ struct page page_new(bool in_colour);
 char *page_finish(struct page *page);
 // Finishes it on stdout. False, after a message, if that fails.
 bool page_print(struct page *page);
+// False, having said why, if `stream` is stdout and can't be written.
+bool page_print_text(FILE *stream, const char *text);
 
 G_GNUC_PRINTF(3, 4) void page_add(struct page *page, enum style style, const char *format, ...);
 void page_end_line(struct page *page);

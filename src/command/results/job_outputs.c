@@ -8,6 +8,7 @@
 #include "output_files.h"
 #include "support/progress.h"
 #include "support/text.h"
+#include "terminal/page.h"
 #include "terminal/summary_job.h"
 #include "json/job.h"
 #include "json/profile.h"
@@ -117,13 +118,13 @@ static unsigned write_folded(const char *job, const GArray *merged)
 static unsigned write_summary(const char *job, const json_t *profile, unsigned written,
                               FILE *stream)
 {
-    if (stream) {
-        g_autofree char *text = job_summary_text(profile, job, written, wants_colour(stream));
-        fputs(text, stream);
-        fflush(stream);
-    }
-    return settle(OUTPUT_SUMMARY, output_store(job, OUTPUT_SUMMARY,
-                                               job_summary_text(profile, job, written, false)));
+    g_autofree char *text =
+        stream ? job_summary_text(profile, job, written, wants_colour(stream)) : NULL;
+    bool is_printed = !stream || page_print_text(stream, text);
+    unsigned stored =
+        settle(OUTPUT_SUMMARY,
+               output_store(job, OUTPUT_SUMMARY, job_summary_text(profile, job, written, false)));
+    return is_printed ? stored : 0;
 }
 
 bool job_outputs_write(const char *job, const GArray *processes, GPtrArray *notes, unsigned wanted,

@@ -10,6 +10,7 @@
 #include "support/files.h"
 #include "support/progress.h"
 #include "support/text.h"
+#include "terminal/page.h"
 #include "terminal/summary.h"
 #include "json/profile.h"
 #include "json/rows.h"
@@ -101,14 +102,13 @@ static void write_from_profile(struct writing *writing, const struct profile *pr
         write_text(writing, OUTPUT_CSV, csv_text(described));
 }
 
-static void write_summary(struct writing *writing, const struct profile *profile, FILE *stream)
+static bool write_summary(struct writing *writing, const struct profile *profile, FILE *stream)
 {
     write_text(writing, OUTPUT_SUMMARY, summary_text(profile, writing->written, false));
     if (!stream)
-        return;
+        return true;
     g_autofree char *summary = summary_text(profile, writing->written, wants_colour(stream));
-    fputs(summary, stream);
-    fflush(stream);
+    return page_print_text(stream, summary);
 }
 
 bool outputs_write(const struct recording *recording, unsigned wanted, FILE *stream)
@@ -129,13 +129,12 @@ bool outputs_write(const struct recording *recording, unsigned wanted, FILE *str
         write_folded(&writing, profile);
     write_from_profile(&writing, profile, sketch);
     progress_end();
-    if (wanted & OUTPUT_SUMMARY)
-        write_summary(&writing, profile, stream);
+    bool is_printed = !(wanted & OUTPUT_SUMMARY) || write_summary(&writing, profile, stream);
     for (guint i = 0; !(stream && wanted & OUTPUT_SUMMARY) && i < failures->len; i++)
         print_error("%s", (const char *)failures->pdata[i]);
     profile_free(profile);
     run_free(run);
-    return failures->len == 0;
+    return is_printed && failures->len == 0;
 }
 
 unsigned outputs_of_member(unsigned wanted)
