@@ -184,6 +184,16 @@ def test_short_regions_are_told_how_long_to_be(play, outputs, threads):
                for one in results.profile["findings"])
 
 
+def test_workers_that_never_join_a_team_are_not_counted(play, outputs):
+    script = Script()
+    script.idle_workers += [script.new_thread(1000 * MS, ompt.WORKER_THREAD) for _ in range(2)]
+    with script.main.parallel(REGION, 2) as team:
+        loop(team, LOOP, lambda index: 2000 * MS)
+    results = play(script.finish(), OMPSCOPE_OUTPUTS=outputs)
+    assert results.profile["threads"] == results.profile["most_threads_at_once"] == 2
+    assert results.profile["efficiency"]["parallel"] > 0.999 and gains(results) == {}
+
+
 def test_small_losses_are_not_listed(play, outputs):
     script = Script()
     with script.main.parallel(REGION, 2) as team:

@@ -10,16 +10,21 @@ static const char *type_name(const struct progress *thread)
                                                    : "other";
 }
 
+// libomp starts a league's workers in advance, for regions that may never come.
+static bool is_counted(const struct thread_run *run)
+{
+    const struct progress *thread = &run->replay->is;
+    return !thread->is_helper && (thread->thread_type == THREAD_INITIAL || thread->joined_a_team ||
+                                  (thread->thread_type == THREAD_WORKER && !run->is_whole));
+}
+
 struct thread_time thread_time_of(const struct run *run, size_t index)
 {
     const struct progress *thread = &run->threads[index].replay->is;
     uint64_t wall = moment_ns(&run->timebase, run->end), busy = 0;
     struct thread_time time = {.thread = run->threads[index].number,
                                .type = type_name(thread),
-                               .is_counted =
-                                   !thread->is_helper &&
-                                   (thread->thread_type == THREAD_INITIAL ||
-                                    thread->thread_type == THREAD_WORKER || thread->joined_a_team),
+                               .is_counted = is_counted(&run->threads[index]),
                                .begin_ns = MIN(wall, moment_ns(&run->timebase, thread->begin)),
                                .end_ns = MIN(wall, moment_ns(&run->timebase, thread->end))};
     for (int activity = ACTIVITY_USEFUL; activity < ACTIVITY_COUNT; activity++)
