@@ -13,6 +13,7 @@ CASES = {
     "duplicate": ("duplicate_transfer", "a", 5, 5 * ARRAY, "target data map(to: a)"),
     "comes_back": ("round_trip", "a", 1, ARRAY, "map(to: a)"),
     "goes_back": ("round_trip", "b", 5, 5 * ARRAY, "target data map(tofrom: b)"),
+    "fetched_again": ("round_trip", "b", 4, 4 * ARRAY, "drop the update from(b)"),
     "reallocated": ("repeated_allocation", "a", 4, 4 * ARRAY, "enter data map(alloc: a)"),
     "unused_allocation": ("unused_allocation", "a", 1, ARRAY, "drop map(a)"),
     "overwritten": ("unused_transfer", "a", 1, ARRAY, "map(alloc: a)"),
@@ -42,7 +43,7 @@ def test_the_pattern_is_found_and_its_cure_is_not(program, measure, outputs, nam
 
 
 @pytest.mark.parametrize("name", ["equal_arrays", "reset_sum", "for_a_library", "one_changes",
-                                  "one_changes_for_long"])
+                                  "one_changes_for_long", "same_result"])
 def test_what_only_looks_wasteful(program, measure, name):
     results = launch(measure, program, name)
     assert results.rows("transfer") and not wasted(results)

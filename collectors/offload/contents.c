@@ -144,8 +144,12 @@ void contents_fetched(struct recorder *self, const struct data_operation *copy,
     if (!range)
         return;
     enum likeness likeness = compare(self, range, copy, contents);
+    // A kernel may well compute the same result twice.
+    bool may_be_result =
+        range->came_from_device && device_is_used_since(copy->device, range->uses_before_fetch);
+    range->uses_before_fetch = copy->device->uses;
     if (likeness == DIFFERENT)
         range->came_from_device = true;
-    else if (!range->came_from_device)
+    else if (!may_be_result)
         record_verdict(self, TALLY_CAME_BACK, copy, likeness);
 }

@@ -51,6 +51,12 @@ unsigned device_site(const struct device *device);
 void devices_lock(void);
 void devices_unlock(void);
 
+// With the lock held.
+static inline bool device_is_used_since(const struct device *device, uint64_t uses)
+{
+    return device->uses != uses || device->running_kernels;
+}
+
 // With the lock held. Returns the ticks by which the device's busy time has grown.
 uint64_t device_add_busy(struct device *device, struct interval busy);
 

@@ -105,11 +105,6 @@ void memory_allocated(struct recorder *self, const struct data_operation *operat
     }
 }
 
-static bool is_used_since(const struct device *device, uint64_t uses)
-{
-    return device->uses != uses || device->running_kernels;
-}
-
 static void record_unread(struct recorder *self, enum tally_type verdict,
                           const struct unread_copy *copy)
 {
@@ -156,7 +151,7 @@ void memory_written(struct recorder *self, const struct data_operation *copy)
         allocation->is_implied = allocation->is_used = true;
     if (!allocation)
         return;
-    if (is_used_since(device, allocation->uses_before_copies))
+    if (device_is_used_since(device, allocation->uses_before_copies))
         allocation->unread_count = 0;
     allocation->uses_before_copies = device->uses;
     find_overwritten(self, allocation, copy);
@@ -167,10 +162,10 @@ void memory_written(struct recorder *self, const struct data_operation *copy)
 void memory_release(struct recorder *self, const struct device *device,
                     struct allocation *allocation, struct interval freeing)
 {
-    if (!is_used_since(device, allocation->uses_before_copies))
+    if (!device_is_used_since(device, allocation->uses_before_copies))
         for (unsigned i = 0; i < allocation->unread_count; i++)
             record_unread(self, TALLY_SENT_IN_VAIN, &allocation->unread[i]);
-    bool is_used = allocation->is_used || is_used_since(device, allocation->uses_before);
+    bool is_used = allocation->is_used || device_is_used_since(device, allocation->uses_before);
     if (!is_used || allocation->is_repeat)
         record_tally(self, is_used ? TALLY_ALLOCATED_AGAIN : TALLY_ALLOCATED_IN_VAIN,
                      allocation->site, allocation->size,

@@ -17,7 +17,8 @@ struct data_operation {
 // What is remembered of one variable's range of host memory on one device.
 struct range {
     uint64_t key;
-    uint64_t sampled, whole; // hashes of what was last copied, either way
+    uint64_t sampled, whole;    // hashes of what was last copied, either way
+    uint64_t uses_before_fetch; // of the device
     bool has_contents, has_whole, is_whole_current;
     bool came_from_device;
     bool do_samples_mislead;

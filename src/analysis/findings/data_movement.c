@@ -37,7 +37,8 @@ struct waste {
     char *variable, *full_name;
     uint64_t count, bytes;
     double ns;
-    bool is_sampled, is_in_construct;
+    const struct construct *construct; // NULL for a routine
+    bool is_sampled;
 };
 
 static void waste_free(void *data)
@@ -82,11 +83,11 @@ static struct waste *waste_for(struct collector *collector, const char *kind, un
     if (!waste) {
         struct variable_name name = variable_name_at(profile->recording, profile->lines, site);
         waste = g_new(struct waste, 1);
-        *waste = (struct waste){.place = place,
-                                .variable = g_steal_pointer(&name.name),
-                                .full_name = g_steal_pointer(&full_name),
-                                .is_in_construct = offload_construct_at(
-                                    profile->recording, &profile->constructs, site)};
+        *waste = (struct waste){
+            .place = place,
+            .variable = g_steal_pointer(&name.name),
+            .full_name = g_steal_pointer(&full_name),
+            .construct = offload_construct_at(profile->recording, &profile->constructs, site)};
         g_tree_insert(collector->wastes, g_steal_pointer(&key), waste);
         variable_name_clear(&name);
     }
@@ -127,6 +128,17 @@ static void for_each_row(struct collector *collector,
             visit(collector, replay_row(run->threads[thread].replay, i));
 }
 
+static char *advise(const struct waste *waste)
+{
+    const struct pattern *pattern = waste->pattern;
+    const char *name = waste->full_name ? waste->full_name : "...";
+    if (!waste->construct)
+        return g_strdup(pattern->for_routine);
+    if (pattern->flow == FLOW_FROM && construct_is(waste->construct, "target_update"))
+        return g_strdup_printf("drop the update from(%s) where no kernel has changed it", name);
+    return g_strconcat(pattern->before, name, pattern->after, NULL);
+}
+
 static struct finding finding_of(const struct profile *profile, const struct waste *waste)
 {
     const struct pattern *pattern = waste->pattern;
@@ -141,10 +153,7 @@ static struct finding finding_of(const struct profile *profile, const struct was
         .cause = g_strdup_printf("%s %s%s (%s%s)", waste->full_name ? waste->full_name : "data",
                                  pattern->what, times, format_bytes(waste->bytes).text,
                                  waste->is_sampled ? ", by samples" : ""),
-        .advice = waste->is_in_construct
-                      ? g_strconcat(pattern->before, waste->full_name ? waste->full_name : "...",
-                                    pattern->after, NULL)
-                      : g_strdup(pattern->for_routine),
+        .advice = advise(waste),
         .variable = g_strdup(waste->variable),
         .bytes = waste->bytes,
         .count = waste->count};

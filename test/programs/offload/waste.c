@@ -50,6 +50,19 @@ static void goes_back(void)
     }
 }
 
+static void fetched_again(void)
+{
+    #pragma omp target data map(alloc: b[0:N])
+    {
+        #pragma omp target
+        for (int i = 0; i < N; i++)
+            b[i] = i + 5;
+        for (int round = 0; round < ROUNDS; round++) {
+            #pragma omp target update from(b[0:N]) if(!is_fixed || round == 0) // @fetched_again
+        }
+    }
+}
+
 static void reallocated(void)
 {
     #pragma omp target data map(tofrom: b[0:N])
@@ -114,6 +127,16 @@ static void reset_sum(void)
     b[0] = sum;
 }
 
+static void same_result(void)
+{
+    #pragma omp target data map(to: b[0:N])
+    for (int round = 0; round < ROUNDS; round++) {
+        #pragma omp target
+        b[0] = 7;
+        #pragma omp target update from(b[0:N])
+    }
+}
+
 static void for_a_library(void)
 {
     double *on_device = a;
@@ -163,20 +186,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {SCENARIO(duplicate),
-                     SCENARIO(comes_back),
-                     SCENARIO(goes_back),
-                     SCENARIO(reallocated),
-                     SCENARIO(unused_allocation),
-                     SCENARIO(overwritten),
-                     SCENARIO(never_read),
-                     SCENARIO(equal_arrays),
-                     SCENARIO(reset_sum),
-                     SCENARIO(for_a_library),
-                     SCENARIO(one_changes),
-                     SCENARIO(one_changes_for_long),
-                     SCENARIO(large),
-                     SCENARIO(storm)};
+    } scenarios[] = {
+        SCENARIO(duplicate),     SCENARIO(comes_back),           SCENARIO(goes_back),
+        SCENARIO(fetched_again), SCENARIO(reallocated),          SCENARIO(unused_allocation),
+        SCENARIO(overwritten),   SCENARIO(never_read),           SCENARIO(equal_arrays),
+        SCENARIO(reset_sum),     SCENARIO(same_result),          SCENARIO(for_a_library),
+        SCENARIO(one_changes),   SCENARIO(one_changes_for_long), SCENARIO(large),
+        SCENARIO(storm)};
     a = filled(N, 1);
     b = filled(N, 2);
     is_fixed = argc > 2;
