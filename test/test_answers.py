@@ -9,7 +9,7 @@ from scripted.script import START, Script, Team
 
 TEAMS = pytest.mark.parametrize("threads", [2, 64, 256])
 REGION, LOOP, BARRIER, SINGLE, HOLDER, WAITER, TASK, OTHER = range(1, 9)
-STATIC, WORKSHARE = 10, ompt.WORKSHARE_BARRIER
+STATIC, DYNAMIC, WORKSHARE = 10, 11, ompt.WORKSHARE_BARRIER
 PARTS = ["work_ns", "imbalance_ns", "lock_wait_ns", "runtime_ns", "idle_ns", "tool_ns"]
 
 
@@ -182,6 +182,43 @@ def test_short_regions_are_told_how_long_to_be(play, outputs, threads):
     assert gains(results)["fine_grain", REGION] == regions * cost
     assert any("2.0 µs of work each" in one["message"] and "20.0 µs or more" in one["message"]
                for one in results.profile["findings"])
+
+
+@pytest.mark.parametrize("chunk_ns, repeats, gain_ns, advice", [
+    (600, 1, 600, "try schedule(static), or schedule(dynamic, 256)"),
+    (600, 100, 600, "try schedule(static)"),
+    (3000, 1, 1000, "try schedule(static), or schedule(dynamic, 16)"),
+    (10_000, 1, None, None)])
+def test_a_chunks_bound_allows_for_a_contended_counter(play, outputs, chunk_ns, repeats, gain_ns,
+                                                       advice):
+    chunks, script = 5000, Script()
+    with script.main.parallel(REGION, 2) as team:
+        for thread in repeats * team:
+            with thread.work(LOOP, type=DYNAMIC, iterations=2 * chunks // repeats):
+                for chunk in range(chunks // repeats):
+                    thread.emit("dispatch", thread.region, thread.task, ompt.ITERATION, chunk)
+                    thread.spend(chunk_ns)
+    results = play(script.finish(), OMPSCOPE_OUTPUTS=outputs)
+    assert gains(results).get(("fine_grain", LOOP)) == (gain_ns and chunks * gain_ns)
+    assert not advice or message(results).endswith(advice)
+
+
+@pytest.mark.parametrize("creation_ns, taskwait_ns", [(1000, 0), (0, 600)])
+def test_waiting_among_tiny_tasks_is_in_their_bound(play, outputs, creation_ns, taskwait_ns):
+    tasks, work, script = 5000, 100, Script()
+    with script.main.parallel(REGION, 2) as team:
+        with team[0].work(SINGLE, "single", ompt.SINGLE_EXECUTOR, 1):
+            for _ in range(tasks):
+                team[0].spend(creation_ns)
+                task = team[0].create(TASK)
+                with team[0].taskwait(OTHER):
+                    team[0].spend(taskwait_ns)
+                    with team[0].running(task):
+                        team[0].spend(work)
+    found = gains(play(script.finish(), OMPSCOPE_OUTPUTS=outputs))
+    lost = creation_ns + 2 * taskwait_ns + work
+    assert found["fine_grain", TASK] == approx(tasks * (lost + 150) / 2, rel=0.01)
+    assert ("serial_code", SINGLE) not in found
 
 
 def test_workers_that_never_join_a_team_are_not_counted(play, outputs):

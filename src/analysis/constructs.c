@@ -1,5 +1,6 @@
 #include "analysis/constructs.h"
 
+#include "analysis/costs.h"
 #include "support/order.h"
 #include "support/tables.h"
 
@@ -172,6 +173,29 @@ double blame_limit(const GPtrArray *rows, enum blame first, enum blame last, dou
         for (enum blame blame = first; blame <= last; blame++)
             ((struct construct *)rows->pdata[i])->blame_ns[blame] *= limit / total;
     return MAX(0, limit - total);
+}
+
+static double tiny_tasks_of(const struct construct *construct)
+{
+    bool are_tiny = construct_is(construct, "task") &&
+                    construct_spread(construct).work_ns < construct->count * TINY_TASK_NS;
+    return are_tiny ? (double)construct->count : 0;
+}
+
+double count_tiny_tasks(const GPtrArray *rows)
+{
+    double tasks = 0;
+    for (guint i = 0; i < rows->len; i++)
+        tasks += tiny_tasks_of(rows->pdata[i]);
+    return tasks;
+}
+
+void blame_tiny_tasks(const GPtrArray *rows, double lost_ns)
+{
+    double tasks = count_tiny_tasks(rows);
+    for (guint i = 0; i < rows->len && tasks > 0; i++)
+        ((struct construct *)rows->pdata[i])->blame_ns[BLAME_RUNTIME] +=
+            lost_ns * tiny_tasks_of(rows->pdata[i]) / tasks;
 }
 
 struct spread construct_spread(const struct construct *construct)

@@ -79,6 +79,10 @@ double construct_mean_team(const struct construct *region);
 // that.
 double blame_limit(const GPtrArray *rows, enum blame first, enum blame last, double limit);
 
+double count_tiny_tasks(const GPtrArray *rows);
+// Shares the time out by their number, as the runtime takes as long for one as for another.
+void blame_tiny_tasks(const GPtrArray *rows, double lost_ns);
+
 static inline uint64_t share_work_ns(const struct thread_share *share)
 {
     return share->time_ns - MIN(share->time_ns, share->wait_ns);

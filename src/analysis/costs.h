@@ -5,6 +5,11 @@
 enum {
     TASK_COST_NS = 150,
     CHUNK_COST_NS = 50,
+    // When threads fight over the loop's counter, each waits for its cache line in turn.
+    CONTENDED_CHUNK_NS = 1000,
+    CONTENDED_CHUNK_NS_PER_THREAD = 100,
+    // Longer chunks are fetched too seldom for that.
+    TINY_CHUNK_NS = 8000,
     // Work of this many times the runtime's cost brings that under 5 %.
     GRAIN_FACTOR = 20,
     // A fork or barrier that seems to take longer is waking a thread, or waiting for a CPU.

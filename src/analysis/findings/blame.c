@@ -2,6 +2,7 @@
 
 #include "analysis/costs.h"
 #include "analysis/findings/estimates.h"
+#include "analysis/findings/schedules.h"
 #include "support/order.h"
 
 static double ns_of(const struct profile *profile, uint64_t ticks)
@@ -121,29 +122,14 @@ static void blame_stretches(const struct profile *profile, const struct join *jo
     }
 }
 
-static bool is_tiny_task(const struct construct *construct)
+static double lost_to_tiny_tasks(const struct profile *profile, const struct join *join)
 {
-    return construct_is(construct, "task") &&
-           construct_spread(construct).work_ns < construct->count * TINY_TASK_NS;
-}
-
-// The runtime takes as long for one task as for another.
-static void blame_tiny_tasks(const struct profile *profile, const struct join *join)
-{
-    const GPtrArray *rows = profile->constructs.rows;
-    double lost = 0, tasks = 0;
+    double lost = 0;
     for (uint32_t i = 0; i < join->losses.count; i++) {
         const struct loss *loss = table_at(&join->losses, i);
         lost += loss->key.cause == CAUSE_TINY_TASKS ? ns_of(profile, loss->ticks) : 0;
     }
-    for (guint i = 0; i < rows->len; i++)
-        tasks +=
-            is_tiny_task(rows->pdata[i]) ? (double)((struct construct *)rows->pdata[i])->count : 0;
-    for (guint i = 0; i < rows->len; i++) {
-        struct construct *task = rows->pdata[i];
-        if (is_tiny_task(task))
-            task->blame_ns[BLAME_RUNTIME] += lost * (double)task->count / tasks;
-    }
+    return lost;
 }
 
 static void blame_hidden_costs(struct construct *construct)
@@ -156,8 +142,8 @@ static void blame_hidden_costs(struct construct *construct)
     if (grains == 0)
         return;
     // A chunk's cost is within the loop's time; most of a task's is its creator's.
-    double cost =
-        is_task ? grains * (double)TASK_COST_NS : MIN(work, grains * (double)CHUNK_COST_NS);
+    double cost = is_task ? grains * (double)TASK_COST_NS
+                          : MIN(work, grains * loop_most_chunk_cost_ns(construct));
     construct->blame_ns[BLAME_RUNTIME] += cost;
     construct->grains = grains;
     construct->grain_work_ns = work;
@@ -210,12 +196,13 @@ void blame_constructs(struct profile *profile)
     if (run->join) {
         list_waits(profile, run->join);
         blame_stretches(profile, run->join);
-        blame_tiny_tasks(profile, run->join);
     }
-    if (run->is_summed)
+    if (run->is_summed) {
         estimates_blame(profile);
-    else if (run->join)
+    } else if (run->join) {
+        blame_tiny_tasks(profile->constructs.rows, lost_to_tiny_tasks(profile, run->join));
         blame_holders(profile, run->join);
+    }
     blame_serial_code(profile);
     for (guint i = 0; i < profile->constructs.rows->len; i++)
         blame_hidden_costs(profile->constructs.rows->pdata[i]);

@@ -39,6 +39,28 @@ static void blame_runtime(const struct profile *profile)
     table_free(&tallies);
 }
 
+// As in the join, tiny tasks come before the `single` that seems busy creating them. Returns how
+// much of the barriers' wait is theirs.
+static double blame_waits_for_tasks(const struct profile *profile, double barrier_wait)
+{
+    const GPtrArray *rows = profile->constructs.rows;
+    double task_wait = -barrier_wait, beyond_loops = barrier_wait;
+    for (size_t i = 0; i < profile->run->thread_count; i++) {
+        struct thread_time time = thread_time_of(profile->run, i);
+        task_wait += time.is_counted ? (double)time.ns[ACTIVITY_WAIT] : 0;
+    }
+    for (guint i = 0; i < rows->len; i++) {
+        const struct construct *construct = rows->pdata[i];
+        beyond_loops -= construct_is_serial(construct) ? 0 : construct->blame_ns[BLAME_UNEVEN];
+    }
+    task_wait = MAX(0, task_wait);
+    double most =
+        count_tiny_tasks(rows) * (double)TINY_TASK_NS * profile->efficiency.most_at_once / 4;
+    double lost = MIN(most, task_wait + MAX(0, beyond_loops));
+    blame_tiny_tasks(rows, lost);
+    return MAX(0, lost - task_wait);
+}
+
 void estimates_blame(const struct profile *profile)
 {
     const GPtrArray *rows = profile->constructs.rows;
@@ -62,8 +84,9 @@ void estimates_blame(const struct profile *profile)
             construct->blame_ns[BLAME_UNEVEN] = construct_uneven_ns(construct);
     }
     double imbalance = (double)duration_ns(&profile->run->timebase, profile->run->imbalance);
+    double left = barrier_wait - blame_waits_for_tasks(profile, barrier_wait);
     double unexplained =
-        blame_limit(rows, BLAME_UNEVEN, BLAME_UNEVEN, barrier_wait) - (barrier_wait - imbalance);
+        blame_limit(rows, BLAME_UNEVEN, BLAME_UNEVEN, left) - (barrier_wait - imbalance);
     // What no construct inside a region explains is the region's own, unless it has tasks.
     double uneven_regions = 0;
     for (guint i = 0; i < rows->len; i++)

@@ -221,21 +221,17 @@ static bool find_fine_grain(const struct profile *profile, const struct construc
     double needed =
         construct->blame_ns[BLAME_RUNTIME] / MAX(1, construct->grains) * (double)GRAIN_FACTOR;
     bool is_task = construct_is(construct, "task");
-    if (construct->grains == 0 || work >= needed ||
-        work > (is_task ? TINY_TASK_NS : GRAIN_FACTOR * LONGEST_BARRIER_NS / 4))
+    double longest = is_task              ? TINY_TASK_NS
+                     : is_loop(construct) ? TINY_CHUNK_NS
+                                          : GRAIN_FACTOR * LONGEST_BARRIER_NS / 4;
+    if (construct->grains == 0 || work >= needed || work > longest)
         return false;
     struct figure each = format_duration((uint64_t)work),
                   enough = format_duration((uint64_t)needed);
     if (is_loop(construct)) {
-        double iteration_ns =
-            MAX(0.1, construct->grain_work_ns - construct->blame_ns[BLAME_RUNTIME] / 2) /
-            (double)MAX(1, construct->iterations);
-        uint64_t chunk = UINT64_C(1) << g_bit_storage(
-                             (gulong)(GRAIN_FACTOR * CHUNK_COST_NS / MAX(0.1, iteration_ns)));
         finding->cause =
             g_strdup_printf("loop: chunks of %s are too short for the runtime", each.text);
-        finding->advice =
-            g_strdup_printf("try schedule(static), or schedule(dynamic, %" PRIu64 ")", chunk);
+        finding->advice = schedule_coarser(construct);
     } else if (is_task || construct->gives & GIVES_TEAM_SIZE) {
         finding->cause =
             g_strdup_printf("%s: %s of work each is too little", construct->kind, each.text);

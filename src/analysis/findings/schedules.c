@@ -34,6 +34,13 @@ double loop_iterations(const struct construct *loop)
     return (double)loop->iterations * (double)team_of(loop) / (double)MAX(1, loop->count);
 }
 
+double loop_most_chunk_cost_ns(const struct construct *loop)
+{
+    uint64_t team = team_of(loop);
+    return (double)(team == 1 ? CHUNK_COST_NS
+                              : MAX(CONTENDED_CHUNK_NS, team * CONTENDED_CHUNK_NS_PER_THREAD));
+}
+
 // False unless every part of the loop was recorded.
 static bool build_model(const struct profile *profile, const struct construct *loop,
                         struct model *model)
@@ -111,6 +118,30 @@ static char *best_schedule(const struct model *model)
     return advice;
 }
 
+// The smallest power of two whose chunks take `enough_ns`, or the largest that leaves enough
+// chunks.
+static uint64_t chunk_taking(const struct construct *loop, double enough_ns, double iteration_ns)
+{
+    double largest = loop_iterations(loop) / (double)(team_of(loop) * FEWEST_CHUNKS_PER_THREAD);
+    uint64_t chunk = 1;
+    while ((double)chunk * iteration_ns < enough_ns && 2 * (double)chunk <= largest)
+        chunk *= 2;
+    return chunk;
+}
+
+char *schedule_coarser(const struct construct *loop)
+{
+    const double shortest_iteration_ns = 1, worthwhile_growth = 4;
+    double iterations = (double)MAX(1, loop->iterations);
+    double iteration_ns = (loop->grain_work_ns - loop->blame_ns[BLAME_RUNTIME]) / iterations;
+    uint64_t chunk = chunk_taking(loop, (double)GRAIN_FACTOR * loop_most_chunk_cost_ns(loop),
+                                  MAX(shortest_iteration_ns, iteration_ns));
+    // A short loop has no room for chunks that would help.
+    if ((double)chunk < worthwhile_growth * iterations / loop->grains)
+        return g_strdup("try schedule(static)");
+    return g_strdup_printf("try schedule(static), or schedule(dynamic, %" PRIu64 ")", chunk);
+}
+
 char *schedule_advice(const struct profile *profile, const struct construct *loop,
                       bool *is_replayed)
 {
@@ -120,9 +151,6 @@ char *schedule_advice(const struct profile *profile, const struct construct *loo
     if (*is_replayed)
         return best_schedule(&model);
     double iteration_ns = (double)construct_spread(loop).work_ns / (double)MAX(1, loop->iterations);
-    double largest = loop_iterations(loop) / (double)(team_of(loop) * FEWEST_CHUNKS_PER_THREAD);
-    uint64_t chunk = 1;
-    while ((double)chunk * iteration_ns < (double)AMPLE_CHUNK_NS && 2 * (double)chunk <= largest)
-        chunk *= 2;
-    return g_strdup_printf("schedule(dynamic, %" PRIu64 ")", chunk);
+    return g_strdup_printf("schedule(dynamic, %" PRIu64 ")",
+                           chunk_taking(loop, (double)AMPLE_CHUNK_NS, iteration_ns));
 }

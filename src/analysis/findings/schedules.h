@@ -10,3 +10,7 @@ char *schedule_advice(const struct profile *profile, const struct construct *loo
 
 // In one execution, on average.
 double loop_iterations(const struct construct *loop);
+// The most that the runtime plausibly takes to hand out one of its chunks.
+double loop_most_chunk_cost_ns(const struct construct *loop);
+// For a loop whose chunks are too short. The caller frees it.
+char *schedule_coarser(const struct construct *loop);
