@@ -170,7 +170,7 @@ def test_short_waits_are_charged_as_exactly_as_long_ones(play):
 
 @pytest.mark.parametrize("threads", [2, 64])
 def test_short_regions_are_told_how_long_to_be(play, outputs, threads):
-    regions, work, cost = 150, 2000, 1000
+    regions, work, cost = 1100, 2000, 1000
     script = Script()
     for _ in range(regions):
         script.main.spend(1)
@@ -236,6 +236,23 @@ def test_small_losses_are_not_listed(play, outputs):
     with script.main.parallel(REGION, 2) as team:
         loop(team, LOOP, lambda index: (1000 + 38 * index) * MS)
     assert gains(play(script.finish(), OMPSCOPE_OUTPUTS=outputs)) == {}
+
+
+def test_a_gain_under_a_millisecond_is_not_listed(play, outputs):
+    script = Script()
+    with script.main.parallel(REGION, 2) as team:
+        loop(team, LOOP, lambda index: 1_900_000 * index)
+    assert gains(play(script.finish(), OMPSCOPE_OUTPUTS=outputs)) == {}
+
+
+@pytest.mark.parametrize("loading, serial, gain", [(24, 0, None), (0, 24, 12), (100, 0, 50)])
+def test_a_finding_does_not_rest_on_the_start_of_the_process(play, outputs, loading, serial, gain):
+    script = Script(start=START + loading * MS)
+    script.main.spend(serial * MS)
+    with script.main.parallel(REGION, 2) as team:
+        loop(team, LOOP, lambda index: 200 * MS)
+    assert gains(play(script.finish(), OMPSCOPE_OUTPUTS=outputs)) == (
+        {("serial_code", REGION): gain * MS + START // 2} if gain else {})
 
 
 def test_figures_from_a_cut_timeline_say_what_they_cover(play):

@@ -37,6 +37,7 @@ struct construct {
     GArray *shares; // by ascending thread
 
     double blame_ns[BLAME_COUNT]; // summed over threads
+    double start_up_ns; // the part of BLAME_SERIAL_BEFORE that may not be the program's code
     // With BLAME_RUNTIME: how often the runtime took its time, and the work in between.
     double grains, grain_work_ns;
     uint64_t blamed_team;

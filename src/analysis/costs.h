@@ -14,5 +14,7 @@ enum {
     GRAIN_FACTOR = 20,
     // A fork or barrier that seems to take longer is waking a thread, or waiting for a CPU.
     LONGEST_BARRIER_NS = 20000,
+    // Loading a program and its runtime, and the 10 ms to which Linux dates its start.
+    START_UP_NS = 25000000,
     TINY_TASK_NS = GRAIN_FACTOR * TASK_COST_NS,
 };

@@ -32,7 +32,7 @@ class Task:
 
 
 class Script:
-    def __init__(self, answers=None, model=None):
+    def __init__(self, answers=None, model=None, start=START):
         """`model` is told of every frame and every stretch of time; see model.py."""
         self.answers = answers or {}
         self.model = model
@@ -40,7 +40,7 @@ class Script:
         self.threads = []
         self.idle_workers = []
         self.data_numbers = itertools.count()
-        self.main = self.new_thread(START, ompt.INITIAL_THREAD)
+        self.main = self.new_thread(start, ompt.INITIAL_THREAD)
 
     def new_data(self):
         return f"d{next(self.data_numbers)}"

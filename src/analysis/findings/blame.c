@@ -168,6 +168,8 @@ static void blame_serial_gaps(const struct profile *profile, size_t index)
         region->blame_ns[BLAME_SERIAL_BEFORE] +=
             others *
             (ns_of(profile, row->serial_before) + (i == replay->is.first_fork ? before : 0));
+        if (i == replay->is.first_fork)
+            region->start_up_ns += others * MIN(before, (double)START_UP_NS);
         if (i == replay->is.last_fork)
             region->blame_ns[BLAME_SERIAL_AFTER] += others * MAX(0, after);
         if (row->serial_before)

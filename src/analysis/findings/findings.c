@@ -11,12 +11,18 @@
 #include <inttypes.h>
 
 #define SMALLEST_GAIN 0.02 // of the wall time
+#define SMALLEST_GAIN_NS 1e6
 #define MORE_ITERATIONS "try collapse(2), or share out an inner loop"
 
 // Each fills in `finding`, but for its place, and returns true if it has one for the construct.
 // `finding->gain_ns` comes filled in, from the blame that the table below names.
 typedef bool finder(const struct profile *profile, const struct construct *construct,
                     struct finding *finding);
+
+static bool is_worth_a_look(double gain_ns, uint64_t wall_ns)
+{
+    return gain_ns >= MAX(SMALLEST_GAIN_NS, SMALLEST_GAIN * (double)wall_ns);
+}
 
 static bool is_loop(const struct construct *construct)
 {
@@ -145,6 +151,9 @@ static bool find_serial_code(const struct profile *profile, const struct constru
     const double *blame = region->blame_ns;
     double before = blame[BLAME_SERIAL_BEFORE], after = blame[BLAME_SERIAL_AFTER];
     uint32_t threads = profile->efficiency.most_at_once;
+    if (!is_worth_a_look((double)finding->gain_ns - MIN(before, region->start_up_ns) / threads,
+                         profile->wall_ns))
+        return false;
     if (blame[BLAME_SMALL_TEAM] > before + after) {
         finding->cause = g_strdup_printf("%s: runs on %.3g of %u threads", region->kind,
                                          construct_mean_team(region), threads);
@@ -262,14 +271,9 @@ static const struct {
     {"fine_grain", BLAME_RUNTIME, BLAME_RUNTIME, true, find_fine_grain},
 };
 
-static bool is_worth_a_look(uint64_t gain_ns, uint64_t wall_ns)
-{
-    return gain_ns > 0 && (double)gain_ns >= SMALLEST_GAIN * (double)wall_ns;
-}
-
 bool finding_matters(const struct finding *finding, uint64_t wall_ns)
 {
-    return !finding->place || is_worth_a_look(finding->gain_ns, wall_ns);
+    return !finding->place || is_worth_a_look((double)finding->gain_ns, wall_ns);
 }
 
 static void finding_clear(void *data)
@@ -308,7 +312,7 @@ GArray *findings_list(const struct profile *profile)
                                       .place = construct->place,
                                       .gain_ns = (uint64_t)MAX(0, gain + 0.5),
                                       .is_upper_bound = finders[i].is_upper_bound};
-            if (is_worth_a_look(finding.gain_ns, profile->wall_ns) &&
+            if (is_worth_a_look((double)finding.gain_ns, profile->wall_ns) &&
                 finders[i].find(profile, construct, &finding))
                 g_array_append_val(findings, finding);
         }
