@@ -94,6 +94,19 @@ def test_waiting_for_a_single_is_serial_code(play, outputs, threads):
     assert gains(results) == approx({("serial_code", SINGLE): 200 * MS * (threads - 1) / threads})
 
 
+def test_a_single_that_nobody_waits_for_is_not_serial_code(play, outputs):
+    script = Script()
+    with script.main.parallel(REGION, 2) as team:
+        with team[0].work(SINGLE, "single", ompt.SINGLE_EXECUTOR, 1):
+            team[0].spend(100 * MS)
+        loop(team, OTHER, lambda index: (200 if index else 100) * MS)
+        team.barrier(OTHER, WORKSHARE)
+        loop(team, LOOP, lambda index: (300 if index else 100) * MS)
+        team.barrier(LOOP, WORKSHARE)
+    results = play(script.finish(), OMPSCOPE_OUTPUTS=outputs)
+    assert gains(results) == {("load_imbalance", LOOP): 100 * MS}
+
+
 @TEAMS
 def test_too_few_iterations(play, outputs, threads):
     script = Script()

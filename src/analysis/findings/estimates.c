@@ -39,6 +39,38 @@ static void blame_runtime(const struct profile *profile)
     table_free(&tallies);
 }
 
+static char *line_key(const struct construct *construct)
+{
+    return g_strdup_printf("%u %s", construct->place->line, construct->place->file);
+}
+
+// A wait in the barrier that ends a construct is first that construct's, which leaves less for one
+// with `nowait` elsewhere. Scales the rest of the estimates down, and returns the wait that is
+// left.
+static double limit_uneven(const GPtrArray *rows, double barrier_wait)
+{
+    g_autoptr(GHashTable) barriers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree double *own = g_new0(double, rows->len);
+    for (guint i = 0; i < rows->len; i++) {
+        struct construct *barrier = rows->pdata[i];
+        if (construct_is(barrier, "implicit_barrier") && barrier->place->line)
+            g_hash_table_insert(barriers, line_key(barrier), barrier);
+    }
+    for (guint i = 0; i < rows->len; i++) {
+        struct construct *construct = rows->pdata[i];
+        g_autofree char *key = line_key(construct);
+        const struct construct *barrier = g_hash_table_lookup(barriers, key);
+        double most = barrier ? MIN(barrier_wait, (double)barrier->wait_ns) : 0;
+        own[i] = MIN(construct->blame_ns[BLAME_UNEVEN], most);
+        construct->blame_ns[BLAME_UNEVEN] -= own[i];
+        barrier_wait -= own[i];
+    }
+    barrier_wait = blame_limit(rows, BLAME_UNEVEN, BLAME_UNEVEN, barrier_wait);
+    for (guint i = 0; i < rows->len; i++)
+        ((struct construct *)rows->pdata[i])->blame_ns[BLAME_UNEVEN] += own[i];
+    return barrier_wait;
+}
+
 // As in the join, tiny tasks come before the `single` that seems busy creating them. Returns how
 // much of the barriers' wait is theirs.
 static double blame_waits_for_tasks(const struct profile *profile, double barrier_wait)
@@ -85,8 +117,7 @@ void estimates_blame(const struct profile *profile)
     }
     double imbalance = (double)duration_ns(&profile->run->timebase, profile->run->imbalance);
     double left = barrier_wait - blame_waits_for_tasks(profile, barrier_wait);
-    double unexplained =
-        blame_limit(rows, BLAME_UNEVEN, BLAME_UNEVEN, left) - (barrier_wait - imbalance);
+    double unexplained = limit_uneven(rows, left) - (barrier_wait - imbalance);
     // What no construct inside a region explains is the region's own, unless it has tasks.
     double uneven_regions = 0;
     for (guint i = 0; i < rows->len; i++)
