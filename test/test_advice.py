@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import COMMAND, MS, Results, check, environment
+from harness import COMMAND, MS, PROGRAMS, Results, check, environment
 
 
 @pytest.fixture
@@ -18,6 +18,14 @@ def first(results, kind):
 def test_no_schedule_divides_five_iterations_among_four_threads(case, outputs):
     message = first(case("indivisible", OMPSCOPE_OUTPUTS=outputs), "load_imbalance")["message"]
     assert "5 iterations don't divide among 4 threads; try collapse" in message
+
+
+@pytest.mark.parametrize("name, kind", [("uneven_sections", "load_imbalance"),
+                                        ("one_section", "too_few_iterations")])
+def test_gccs_sections_are_not_only_taken_for_a_loop(measure, tmp_path, name, kind):
+    check(["gcc", "-fopenmp", "-O2", "-g", PROGRAMS / "findings/advice.c", "-o", tmp_path / "gcc"])
+    results = measure(COMMAND, "run", "--", tmp_path / "gcc", name, OMP_TOOL_LIBRARIES=None)
+    assert "sections" in first(results, kind)["message"]
 
 
 def test_an_empty_ordered_region_that_serializes_its_loop(case):

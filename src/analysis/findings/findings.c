@@ -12,7 +12,6 @@
 
 #define SMALLEST_GAIN 0.02 // of the wall time
 #define SMALLEST_GAIN_NS 1e6
-#define MORE_ITERATIONS "try collapse(2), or share out an inner loop"
 
 // Each fills in `finding`, but for its place, and returns true if it has one for the construct.
 // `finding->gain_ns` comes filled in, from the blame that the table below names.
@@ -33,6 +32,23 @@ static bool has_too_few_iterations(const struct construct *construct)
 {
     return (is_loop(construct) || construct_is(construct, "sections")) && construct->iterations &&
            loop_iterations(construct) + 0.5 < (double)construct->blamed_team;
+}
+
+// GCC's sections come as a dynamic loop with an iteration for each.
+static bool may_be_sections(const struct profile *profile, const struct construct *loop)
+{
+    bool is_from_gcc = false;
+    for (guint i = 0; i < profile->constructs.rows->len; i++)
+        is_from_gcc |=
+            construct_detail(profile->constructs.rows->pdata[i], "invoked_by_program") > 0;
+    return is_from_gcc && construct_detail(loop, "dynamic") && loop->chunks == loop->iterations;
+}
+
+static char *advise_more_iterations(const struct profile *profile, const struct construct *loop)
+{
+    return g_strdup(may_be_sections(profile, loop)
+                        ? "if these are sections, split them; if a loop, try collapse(2)"
+                        : "try collapse(2), or share out an inner loop");
 }
 
 static char *describe_spread(const struct construct *construct)
@@ -97,7 +113,7 @@ static bool find_load_imbalance(const struct profile *profile, const struct cons
         finding->cause =
             g_strdup_printf("%s: %.0f iterations don't divide among %" PRIu64 " threads",
                             construct->kind, loop_iterations(construct), construct->blamed_team);
-        finding->advice = g_strdup(MORE_ITERATIONS);
+        finding->advice = advise_more_iterations(profile, construct);
         return true;
     }
     finding->cause = describe_spread(construct);
@@ -113,24 +129,25 @@ static bool find_load_imbalance(const struct profile *profile, const struct cons
     bool is_finest =
         loop_iterations(construct) < (double)construct->blamed_team + 0.5 ||
         (construct_detail(construct, "dynamic") && construct->chunks >= construct->iterations);
-    finding->advice = is_finest ? g_strdup("split the longest iterations, or run them first")
-                                : g_strdup_printf("try %s%s", schedule,
-                                                  is_replayed ? ", the best in a replay" : "");
+    finding->advice =
+        is_finest
+            ? g_strdup_printf("split the longest iterations%s, or run them first",
+                              may_be_sections(profile, construct) ? " or sections" : "")
+            : g_strdup_printf("try %s%s", schedule, is_replayed ? ", the best in a replay" : "");
     return true;
 }
 
 static bool find_too_few_iterations(const struct profile *profile,
                                     const struct construct *construct, struct finding *finding)
 {
-    (void)profile;
     if (!has_too_few_iterations(construct))
         return false;
     double count = loop_iterations(construct);
     finding->cause = g_strdup_printf("%s: %.0f %s%s for %" PRIu64 " threads", construct->kind,
                                      count, is_loop(construct) ? "iteration" : "section",
                                      count < 1.5 ? "" : "s", construct->blamed_team);
-    finding->advice =
-        g_strdup(is_loop(construct) ? MORE_ITERATIONS : "split the sections, or use tasks");
+    finding->advice = is_loop(construct) ? advise_more_iterations(profile, construct)
+                                         : g_strdup("split the sections, or use tasks");
     return true;
 }
 

@@ -9,6 +9,26 @@ static void indivisible(void)
         usleep(300000);
 }
 
+static void uneven_sections(void)
+{
+#pragma omp parallel sections num_threads(2)
+    {
+#pragma omp section
+        usleep(300000);
+#pragma omp section
+        usleep(1000);
+    }
+}
+
+static void one_section(void)
+{
+#pragma omp parallel sections num_threads(2)
+    {
+#pragma omp section
+        usleep(300000);
+    }
+}
+
 static void ordered(void)
 {
 #pragma omp parallel for ordered num_threads(4)
@@ -53,10 +73,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"indivisible", indivisible},
-                 {"ordered", ordered},
-                 {"doacross", doacross},
-                 {"taskloop", taskloop},
+    } cases[] = {{"indivisible", indivisible},    {"uneven_sections", uneven_sections},
+                 {"one_section", one_section},    {"ordered", ordered},
+                 {"doacross", doacross},          {"taskloop", taskloop},
                  {"loop_and_task", loop_and_task}};
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(argv[1], cases[i].name) == 0)
