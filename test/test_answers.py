@@ -107,6 +107,17 @@ def test_a_single_that_nobody_waits_for_is_not_serial_code(play, outputs):
     assert gains(results) == {("load_imbalance", LOOP): 100 * MS}
 
 
+def test_a_loop_that_makes_up_for_a_single_is_not_uneven(play, outputs):
+    script = Script()
+    with script.main.parallel(REGION, 2) as team:
+        with team[0].work(SINGLE, "single", ompt.SINGLE_EXECUTOR, 1):
+            team[0].spend(300 * MS)
+        loop(team, LOOP, lambda index: 50 * MS * index)
+        team.barrier(LOOP, WORKSHARE)
+    results = play(script.finish(), OMPSCOPE_OUTPUTS=outputs)
+    assert gains(results) == {("serial_code", SINGLE): 125 * MS}
+
+
 @TEAMS
 def test_too_few_iterations(play, outputs, threads):
     script = Script()

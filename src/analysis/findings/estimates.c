@@ -39,6 +39,23 @@ static void blame_runtime(const struct profile *profile)
     table_free(&tallies);
 }
 
+// A thread with less work in a loop has lost no more than it ever waited: it may have been busy
+// elsewhere, as in a `single nowait`.
+static double uneven_and_waited_ns(const struct run *run, const struct construct *loop)
+{
+    struct spread spread = construct_spread(loop);
+    uint64_t lost = 0;
+    for (size_t i = 0, next = 0; i < run->thread_count && next < loop->shares->len; i++) {
+        const struct thread_share *share = &g_array_index(loop->shares, struct thread_share, next);
+        if (share->thread != run->threads[i].number)
+            continue;
+        lost += MIN(share_work_ns(&spread.most) - share_work_ns(share),
+                    duration_ns(&run->timebase, run->threads[i].replay->is.spent[ACTIVITY_WAIT]));
+        next++;
+    }
+    return (double)lost;
+}
+
 static char *line_key(const struct construct *construct)
 {
     return g_strdup_printf("%u %s", construct->place->line, construct->place->file);
@@ -113,7 +130,7 @@ void estimates_blame(const struct profile *profile)
             construct->blame_ns[BLAME_UNEVEN] =
                 MAX(0, (double)construct_spread(construct).work_ns - task_work) * (threads - 1);
         else if (construct->gives & GIVES_ITERATIONS && !construct_is(construct, "taskloop"))
-            construct->blame_ns[BLAME_UNEVEN] = construct_uneven_ns(construct);
+            construct->blame_ns[BLAME_UNEVEN] = uneven_and_waited_ns(profile->run, construct);
     }
     double imbalance = (double)duration_ns(&profile->run->timebase, profile->run->imbalance);
     double left = barrier_wait - blame_waits_for_tasks(profile, barrier_wait);
