@@ -401,6 +401,12 @@ static inline unsigned record_arg(const word *at)
     return *at >> RECORD_TYPE_BITS & ((1U << RECORD_ARG_BITS) - 1);
 }
 
+static inline bool record_is(const word *at, enum record_type type, unsigned arg)
+{
+    return (*at & ((1U << (RECORD_TYPE_BITS + RECORD_ARG_BITS)) - 1)) ==
+           (arg << RECORD_TYPE_BITS | type);
+}
+
 static inline uint64_t record_ticks(const word *at)
 {
     return *at >> (RECORD_TYPE_BITS + RECORD_ARG_BITS);
