@@ -109,7 +109,7 @@ added_libraries = [
   ),
 ]
 
-report_dependencies = [glib, jansson, otf2, threads, symbols_dependencies]
+report_dependencies = [glib, jansson, otf2, threads, xxhash, symbols_dependencies]
 report = static_library(
   'report',
   shared_sources + report_sources + symbols_sources + writer_sources,

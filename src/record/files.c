@@ -11,6 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #define THREAD_PREFIX "thread-"
 
 struct block_header {
@@ -94,21 +97,14 @@ bool file_read_text(const char *path, char *text, size_t size)
     return length > 0;
 }
 
-// Fletcher's sums: a cycle a word, where a CRC would need a library in the measured program.
 uint32_t block_checksum(const struct iovec *parts, unsigned count)
 {
-    uint64_t sum = 1, sum_of_sums = 0;
-    for (unsigned part = 0; part < count; part++) {
-        const char *bytes = parts[part].iov_base;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < parts[part].iov_len / sizeof(word); i++) {
-            word next;
-            memcpy(&next, bytes + i * sizeof next, sizeof next);
-            sum += next;
-            sum_of_sums += sum;
-        }
-    }
-    return (uint32_t)((sum * 0x9E3779B97F4A7C15 + sum_of_sums) * 0xD6E8FEB86659FD93 >> 32);
+    XXH3_state_t state;
+    XXH3_INITSTATE(&state);
+    XXH3_64bits_reset(&state);
+    for (unsigned part = 0; part < count; part++)
+        XXH3_64bits_update(&state, parts[part].iov_base, parts[part].iov_len);
+    return (uint32_t)XXH3_64bits_digest(&state);
 }
 
 bool block_write(const char *folder, enum recording_file file, uint32_t thread, off_t *offset,
