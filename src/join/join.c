@@ -7,7 +7,7 @@ enum {
     FIRST_SCOPES = 8,
 };
 
-static void take(struct sweep *sweep, struct swept_thread *thread, const struct question *question)
+static inline void take_next(struct sweep *sweep, struct swept_thread *thread)
 {
     static question_handler *const handlers[] = {
         [ASK_FORK] = regions_fork,
@@ -31,11 +31,16 @@ static void take(struct sweep *sweep, struct swept_thread *thread, const struct 
         [ASK_TEAM_END] = regions_end,
         [ASK_THREAD_END] = stretches_end_thread,
     };
+    const struct question *question = thread->next++;
+    __builtin_prefetch(question + 16); // they were written on another CPU
     if (thread->lingers.region && question->type != ASK_THREAD_END)
         regions_stop_lingering(thread,
                                question->type == ASK_RELEASE ? question->detail : question->time);
-    scope_add_work(thread->scope, question->useful - thread->joined->work);
-    thread->joined->work = question->useful;
+    // Locks leave the scope as it is, so the next question can bring their work along.
+    if (question->type < ASK_RELEASE || question->type > ASK_DESTROY) {
+        scope_add_work(thread->scope, question->useful - thread->joined->work);
+        thread->joined->work = question->useful;
+    }
     handlers[question->type](sweep, thread, question);
 }
 
@@ -75,6 +80,11 @@ static bool needs_no_other_thread(const struct swept_thread *thread)
     const struct question *question = thread->next;
     const struct strand *strand = thread->scope->strand;
     switch (question->type) {
+    case ASK_TEAM_BEGIN:
+        return question->extra == 0;
+    case ASK_TEAM_END:
+        return thread->scope->is_worker;
+    case ASK_FORK:
     case ASK_TASK_CREATE:
     case ASK_TASK_END:
     case ASK_PART:
@@ -113,6 +123,45 @@ static bool take_batch(struct feeds *feeds, struct swept_thread *thread)
     return true;
 }
 
+static void order_heap(struct head *heap, size_t count)
+{
+    for (size_t at = 0; at < count; at++)
+        heap[at].time = heap[at].thread->next->time;
+    for (size_t at = count / 2; at-- > 0;)
+        sift_down(heap, count, at, heap[at]);
+}
+
+// Whether all members are in one stretch, and have nothing but their own work before its barrier.
+// Each then still has a question left.
+static bool only_meet_again(const struct region *region)
+{
+    for (const struct member *member = region->members; member < region->members + region->count;
+         member++) {
+        const struct swept_thread *thread = member->thread;
+        const struct question *question = thread->next;
+        while (question < thread->end && question->type == ASK_PART)
+            question++;
+        if (thread->end - question < 2 || question->type != ASK_BARRIER_END ||
+            thread->scope->region != region || member->stretch != region->first_open)
+            return false;
+    }
+    return true;
+}
+
+// Takes such stretches member by member, in no order of time. False if there was none.
+static bool take_plain_stretches(struct sweep *sweep, const struct region *region)
+{
+    bool has_taken = false;
+    for (; only_meet_again(region); has_taken = true)
+        for (uint32_t slot = 0; slot < region->count; slot++) {
+            struct swept_thread *thread = region->members[slot].thread;
+            do
+                take_next(sweep, thread);
+            while (thread->next[-1].type == ASK_PART);
+        }
+    return has_taken;
+}
+
 static void sweep_through_time(struct sweep *sweep, struct feeds *feeds)
 {
     size_t count = 0;
@@ -121,20 +170,23 @@ static void sweep_through_time(struct sweep *sweep, struct feeds *feeds)
          thread++)
         if (take_batch(feeds, thread))
             heap[count++] = (struct head){thread->next->time, thread};
-    for (size_t at = count / 2; at-- > 0;)
-        sift_down(heap, count, at, heap[at]);
+    order_heap(heap, count);
     for (uint64_t turn = 1; count > 0; turn++) {
         while (G_UNLIKELY(put_off(sweep, heap, count, turn)))
             sift_down(heap, count, 0, *heap);
         struct swept_thread *thread = heap->thread;
-        do {
-            __builtin_prefetch(thread->next + 16); // they were written on another CPU
-            take(sweep, thread, thread->next++);
-        } while (thread->next < thread->end && needs_no_other_thread(thread));
+        const struct region *met =
+            thread->next->type == ASK_BARRIER_END ? thread->scope->region : NULL;
+        do
+            take_next(sweep, thread);
+        while (thread->next < thread->end && needs_no_other_thread(thread));
         bool has_more = thread->next < thread->end || take_batch(feeds, thread);
         count -= !has_more;
         sift_down(heap, count, 0,
                   has_more ? (struct head){thread->next->time, thread} : heap[count]);
+        // Ordering the heap anew must not cost more than the team has saved.
+        if (met && 4 * (size_t)met->count >= count && take_plain_stretches(sweep, met))
+            order_heap(heap, count);
     }
 }
 

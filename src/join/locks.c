@@ -140,6 +140,7 @@ void locks_acquire(struct sweep *sweep, struct swept_thread *thread, const struc
         *latest = (struct acquisition){.id = ++sweep->lock_ids};
     latest->thread = thread;
     latest->order++;
+    thread->acquisition = reply_for(latest, 0).value;
     latest->place = reply_add(thread, ASK_ACQUIRE, reply_for(latest, 0));
 }
 
@@ -168,7 +169,11 @@ static struct reply find_release(struct sweep *sweep, const struct swept_thread 
 
 void locks_release(struct sweep *sweep, struct swept_thread *thread, const struct question *release)
 {
-    reply_add(thread, ASK_RELEASE, find_release(sweep, thread, release));
+    struct reply reply = find_release(sweep, thread, release);
+    bool is_expected = reply.value == thread->acquisition && reply.until == release->time;
+    reply_add(thread, ASK_RELEASE, (struct reply){.value = is_expected});
+    if (!is_expected)
+        reply_add(thread, ODD_RELEASE, reply);
 }
 
 void locks_destroy(struct sweep *sweep, struct swept_thread *thread, const struct question *destroy)

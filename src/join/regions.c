@@ -30,6 +30,7 @@ static void account(struct sweep *sweep, struct region *region)
 {
     for (struct member *member = region->members; member < region->members + region->count;
          member++) {
+        sweep->join->teams_conflict |= member->done_at > region->ended_at;
         uint64_t until = end_of_part(region, member);
         uint64_t wait = member->in_barrier && until > member->done_at ? until - member->done_at : 0;
         member_leg(member)->lost.idle += wait;
@@ -165,7 +166,7 @@ void regions_begin(struct sweep *sweep, struct swept_thread *thread, const struc
 
 void regions_end(struct sweep *sweep, struct swept_thread *thread, const struct question *end)
 {
-    const struct scope *scope = thread->scope--;
+    struct scope *scope = thread->scope--;
     struct region *region = scope->region;
     if (!region)
         return;
@@ -177,7 +178,6 @@ void regions_end(struct sweep *sweep, struct swept_thread *thread, const struct 
     if (scope->is_worker) {
         thread->lingers.region = region;
         thread->lingers.slot = scope->slot;
-        sweep->join->teams_conflict |= region->has_ended && end->time > region->ended_at;
     } else {
         region->has_ended = true;
         region->ended_at = end->time;

@@ -153,9 +153,12 @@ static void close_stretch(struct sweep *sweep, struct region *region)
     *stretch = (struct team_stretch){0};
 }
 
-void stretches_arrive(struct sweep *sweep, const struct scope *scope, const struct question *end)
+void stretches_arrive(struct sweep *sweep, struct scope *scope, const struct question *end)
 {
     struct leg *leg = member_leg(scope_member(scope));
+    leg->work = scope->work + scope->task_work;
+    leg->task_work = scope->task_work;
+    scope->work = scope->task_work = 0;
     leg->lost.idle += end->subject;
     leg->lost.stalled += end->detail;
     struct team_stretch *stretch = stretches_current(scope);
@@ -172,7 +175,7 @@ void stretches_arrive(struct sweep *sweep, const struct scope *scope, const stru
 
 void stretches_barrier(struct sweep *sweep, struct swept_thread *thread, const struct question *end)
 {
-    const struct scope *scope = thread->scope;
+    struct scope *scope = thread->scope;
     struct region *region = scope->region;
     if (!region)
         return;

@@ -7,10 +7,11 @@
 
 // What a thread is running: its own code, an implicit task, or an explicit one.
 struct scope {
-    struct strand *strand; // NULL for a task that the records don't account for
-    struct region *region; // NULL outside any, or if its fork is not in the records
+    struct strand *strand;    // NULL for a task that the records don't account for
+    struct region *region;    // NULL outside any, or if its fork is not in the records
+    uint64_t work, task_work; // its own in this stretch, and that of the tasks that ran inside it
     uint32_t slot;
-    bool in_team, is_worker, is_explicit;
+    bool in_team, is_worker;
 };
 
 #define AWAITING UINT64_MAX
@@ -23,6 +24,7 @@ struct swept_thread {
     struct joined_thread *joined;
     struct scope *scopes, *scope, *scopes_end; // a stack
     uint64_t dependent;                        // the task whose dependences come next, or AWAITING
+    uint64_t acquisition;                      // the reply to its latest
     struct path heaviest_task;                 // outside any region
 
     struct region *innermost; // of the open regions that it forked
@@ -78,8 +80,18 @@ static inline struct scope *scope_push(struct swept_thread *thread)
         thread->scope = thread->scopes + count - 1;
         thread->scopes_end = thread->scopes + 2 * count;
     }
-    thread->scope[1] = thread->scope[0];
-    return ++thread->scope;
+    const struct scope *outer = thread->scope++;
+    *thread->scope = *outer;
+    thread->scope->work = thread->scope->task_work = 0;
+    return thread->scope;
+}
+
+// Returns its strand.
+static inline struct strand *scope_pop_task(struct swept_thread *thread)
+{
+    const struct scope *task = thread->scope--;
+    thread->scope->task_work += task->work + task->task_work;
+    return task->strand;
 }
 
 static inline struct member *scope_member(const struct scope *scope)
@@ -92,15 +104,11 @@ static inline struct leg *member_leg(struct member *member)
     return &member->legs[member->stretch % OPEN_STRETCHES];
 }
 
-static inline void scope_add_work(const struct scope *scope, uint64_t work)
+static inline void scope_add_work(struct scope *scope, uint64_t work)
 {
     if (scope->strand)
         scope->strand->since_path += work;
-    if (scope->region) {
-        struct leg *leg = member_leg(scope_member(scope));
-        leg->work += work;
-        leg->task_work += scope->is_explicit ? work : 0;
-    }
+    scope->work += work;
 }
 
 static inline void ticks_add(struct table *table, uint64_t key, uint64_t ticks)
@@ -123,7 +131,7 @@ void regions_finish(struct sweep *sweep);
 // stretches.c
 question_handler stretches_part, stretches_barrier, stretches_skip, stretches_end_thread;
 void stretches_begin(struct member *member, uint64_t wake_up);
-void stretches_arrive(struct sweep *sweep, const struct scope *scope, const struct question *end);
+void stretches_arrive(struct sweep *sweep, struct scope *scope, const struct question *end);
 // NULL if the scope is in no region, or so far behind that its stretch is closed.
 struct team_stretch *stretches_current(const struct scope *scope);
 void stretches_finish(struct sweep *sweep, struct region *region);

@@ -86,9 +86,7 @@ static struct task *enter_task(struct sweep *sweep, struct swept_thread *thread,
         task->state = TASK_IS_RUNNING;
     else if (!(id & ID_TARGET))
         sweep->join->tasks_conflict = true;
-    struct scope *scope = scope_push(thread);
-    scope->strand = task ? task->strand : NULL;
-    scope->is_explicit = true;
+    scope_push(thread)->strand = task ? task->strand : NULL;
     return task;
 }
 
@@ -115,8 +113,7 @@ void tasks_resume(struct sweep *sweep, struct swept_thread *thread, const struct
 void tasks_suspend(struct sweep *sweep, struct swept_thread *thread, const struct question *suspend)
 {
     spool_place reply = reply_add(thread, ASK_TASK_SUSPEND, (struct reply){0});
-    const struct scope *scope = thread->scope--;
-    if (!scope->strand)
+    if (!scope_pop_task(thread))
         return;
     struct task *task = tables_entry(&sweep->tasks, suspend->subject);
     task->state = TASK_IS_SUSPENDED;
@@ -126,8 +123,8 @@ void tasks_suspend(struct sweep *sweep, struct swept_thread *thread, const struc
 
 void tasks_end(struct sweep *sweep, struct swept_thread *thread, const struct question *end)
 {
-    struct strand *strand = thread->scope->strand;
-    const struct scope *outer = --thread->scope;
+    struct strand *strand = scope_pop_task(thread);
+    const struct scope *outer = thread->scope;
     if (!strand)
         return;
     strand_end(&sweep->graph, strand);

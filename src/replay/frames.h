@@ -30,24 +30,30 @@ enum mode {
 // Closes the top frame, whatever it is, and counts no repair.
 static void close_top(struct replay *r);
 
+HOT struct reply next_reply(struct replay *r, enum question_type type)
+{
+    if (REPLAY_MODE != MODE_DRAW || !reply_size(type))
+        return (struct reply){0};
+    struct reply_source *source = r->hooks.replies;
+    if (RARELY(source->at >= source->end))
+        source->refill(source);
+    struct reply reply = reply_decode(source->at, type);
+    source->at += reply_size(type);
+    return reply;
+}
+
 HOT struct reply ask_at(struct replay *r, uint64_t time, enum question_type type, uint64_t subject,
                         uint64_t detail, uint64_t extra)
 {
-    struct reply reply = {0};
     if (ASKS) {
         struct question_queue *queue = r->hooks.questions;
         if (RARELY(queue->end == queue->limit))
             queue->grow(queue);
+        __builtin_prefetch(queue->end + 16, 1); // the join read them on another CPU
         *queue->end++ = (struct question){
             time, r->is.spent[ACTIVITY_USEFUL], subject, detail, (uint32_t)extra, type};
-    } else if (reply_size(type) && REPLAY_MODE == MODE_DRAW) {
-        struct reply_source *source = r->hooks.replies;
-        if (RARELY(source->at >= source->end))
-            source->refill(source);
-        reply = reply_decode(source->at, type);
-        source->at += reply_size(type);
     }
-    return reply;
+    return next_reply(r, type);
 }
 
 HOT struct reply ask(struct replay *r, enum question_type type, uint64_t subject, uint64_t detail,
@@ -61,9 +67,10 @@ HOT void advance_as(struct replay *r, uint64_t time, unsigned activity)
 {
     if (HOOKED(r, sampler) && RARELY(time >= r->hooks.sampler->next))
         r->hooks.sampler->take(r->hooks.sampler, r, time, activity);
-    uint64_t elapsed = time > r->is.now ? time - r->is.now : 0;
-    r->is.spent[activity] += elapsed;
-    r->is.now += elapsed;
+    if (RARELY(time < r->is.now))
+        return;
+    r->is.spent[activity] += time - r->is.now;
+    r->is.now = time;
 }
 
 HOT void advance(struct replay *r, uint64_t time)
@@ -232,7 +239,7 @@ HOT void leave(struct replay *r)
 // Closes the frames above `index`, whose ends never came.
 HOT void unwind_to(struct replay *r, uint32_t index)
 {
-    while (RARELY(depth(r) > index)) {
+    while (RARELY(r->top > &r->frames[index])) {
         r->is.repairs[REPAIR_MISSING_END]++;
         close_top(r);
     }
@@ -241,10 +248,11 @@ HOT void unwind_to(struct replay *r, uint32_t index)
 // Between a fork and its primary's task, or that and the join, no other task or fork can begin.
 HOT void close_idle_fork(struct replay *r)
 {
-    for (uint32_t index = depth(r); index > r->is.task; index--)
-        if (RARELY(r->frames[index].family == FAMILY_FORK) &&
-            !(r->frames[index].flags & FRAME_HIDDEN))
-            unwind_to(r, index - 1);
+    for (const struct frame *frame = current_task(r); frame < r->top; frame++)
+        if (RARELY(frame[1].family == FAMILY_FORK) && !(frame[1].flags & FRAME_HIDDEN)) {
+            unwind_to(r, (uint32_t)(frame - r->frames));
+            return;
+        }
 }
 
 // Something without duration.

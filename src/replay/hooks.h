@@ -26,7 +26,7 @@ enum question_type {
     ASK_TASK_END,     // task
     ASK_AWAIT_BEGIN,  //                              kind
     ASK_AWAIT_END,    //                              kind
-    ASK_RELEASE,      // lock       earliest time                       lock, order, until
+    ASK_RELEASE,      // lock       earliest time                       yes: as expected
     ASK_REQUEST,      // lock                         row key
     ASK_ACQUIRE,      // lock       when requested    row key           lock, order
     ASK_DESTROY,      // lock
@@ -36,6 +36,9 @@ enum question_type {
     ASK_BARRIERS_SKIPPED, // idle   stalled           how many
     ASK_TEAM_END,         // idle       stalled           is in the barrier
     ASK_THREAD_END,
+    // Only a reply, with lock, order and until. It follows that to ASK_RELEASE, unless the release
+    // is as expected: that of the thread's latest acquisition, at the time of its stamp.
+    ODD_RELEASE,
 };
 
 struct question {
@@ -82,7 +85,8 @@ static inline uint32_t reply_order(struct reply reply)
 static inline unsigned reply_size(enum question_type type)
 {
     return type == ASK_TEAM_BEGIN                               ? 24
-           : type == ASK_RELEASE                                ? 16
+           : type == ODD_RELEASE                                ? 16
+           : type == ASK_RELEASE                                ? 1
            : type == ASK_ACQUIRE                                ? 8
            : type == ASK_TASK_SUSPEND || type == ASK_TASK_START ? 1
                                                                 : 0;

@@ -70,6 +70,7 @@ HOT void acquire_lock(struct replay *r, uint64_t time)
     struct reply reply =
         ask(r, ASK_ACQUIRE, frame->id, is_try(r->is.request.type) ? r->is.now : requested,
             frame_key(r, frame));
+    r->acquisition = reply.value;
     DRAW(r, acquire, r->is.now, reply_lock(reply), reply_order(reply));
     if (RARELY(reply.value & 1)) // never released
         DRAW(r, release, r->is.now, reply_lock(reply), reply_order(reply));
@@ -116,8 +117,9 @@ HOT void end_hold(struct replay *r, uint64_t lock)
 HOT void release_lock(struct replay *r, uint64_t time, unsigned type, uint64_t lock)
 {
     // The release is stamped after it happened, and so can be after the next acquisition's stamp.
-    struct reply reply =
-        ask_at(r, time > r->is.now ? time : r->is.now, ASK_RELEASE, lock, r->is.now, 0);
+    struct reply reply = {.value = r->acquisition, .until = time > r->is.now ? time : r->is.now};
+    if (!ask_at(r, reply.until, ASK_RELEASE, lock, r->is.now, 0).value)
+        reply = next_reply(r, ODD_RELEASE);
     if (reply_lock(reply))
         DRAW(r, release, reply.until, reply_lock(reply), reply_order(reply));
     advance(r, time);

@@ -223,8 +223,8 @@ struct replay {
     size_t slice;   // words to decode at a time
     uint64_t until; // later records are left alone
     struct hooks hooks;
-    uint64_t task_work;    // useful time in explicit tasks, kept only for questions
-    uint64_t device_began; // kept only for the timeline
+    uint64_t task_work;                 // useful time in explicit tasks, kept only for questions
+    uint64_t device_began, acquisition; // the latest of each, kept only for the timeline
     struct recent_row recent_rows[RECENT_ROWS];
     jmp_buf out_of_memory;
 };
