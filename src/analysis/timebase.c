@@ -26,6 +26,14 @@ struct timebase timebase_of(const struct recording *recording)
     return (struct timebase){
         .ns_per_tick = (uint64_t)((rate > 0 && rate < 1e6 ? rate : 1) * 0x1p32),
         .first_ticks = info->first.ticks,
-        .first_ns =
-            MIN(info->began_paused ? 0 : info->first.ns - info->start_ns, UINT64_C(1) << 60)};
+        .first_ns = MIN(info->began_paused ? 0 : info->first.ns - info->start_ns, LONGEST_NS)};
+}
+
+struct dial dial_new(const struct timebase *timebase, uint64_t origin_ns, uint64_t last_ticks)
+{
+    uint64_t ticks = last_ticks - MIN(last_ticks, timebase->first_ticks);
+    while (duration_ns(timebase, ticks) == LONGEST_NS) // only if the recording is damaged
+        ticks /= 2;
+    return (struct dial){timebase->first_ticks, timebase->first_ticks + ticks,
+                         origin_ns + timebase->first_ns, timebase->ns_per_tick};
 }

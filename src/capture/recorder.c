@@ -17,7 +17,7 @@
 enum {
     DRAINS_PRIVATE_RING =
         RING_WORDS / 16, // a kill takes it along, and it may have to fit a small file
-    CALLS_TEAM = RING_WORDS / 2,
+    CALLS_TEAM = RING_WORDS / 4 * 3,
     DRAINS_ALONE = RING_WORDS / 8 * 7,
     DRAINS_UNDER_LOCK = RING_WORDS - 256,
     DRAINS_ANYWHERE = RING_WORDS - (4 + COUNTER_LIMIT) * RECORD_MAX_WORDS,

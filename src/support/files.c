@@ -5,8 +5,10 @@
 
 bool file_replace(const char *path, const void *bytes, size_t size, GError **error)
 {
-    return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT, 0666,
-                                    error);
+    // A new file is not worth waiting for the disk: nothing is lost with it.
+    GFileSetContentsFlags flags =
+        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
+    return g_file_set_contents_full(path, bytes, (gssize)size, flags, 0666, error);
 }
 
 static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *walk)

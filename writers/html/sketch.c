@@ -165,7 +165,7 @@ static void store(const json_t *described, const char *folder)
     file_replace(path, dump, strlen(dump), NULL);
 }
 
-json_t *sketch_finish(struct sketch *sketch, const struct profile *profile)
+json_t *sketch_finish(struct sketch *sketch, const struct profile *profile, bool is_for_job)
 {
     const char *folder = profile->recording->folders.stored;
     g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
@@ -186,7 +186,10 @@ json_t *sketch_finish(struct sketch *sketch, const struct profile *profile)
     set(described, "excerpts", excerpts_of(profile, json_object_get(earlier, "excerpts")));
     g_autofree char *folded = profile->call_tree.paths->len ? folded_text(profile) : g_strdup("");
     set(described, "stacks", stacks_limit(stacks_parse(folded)));
-    store(described, folder);
+    // A process's own page needs only the excerpts kept, and the lanes are slow to write.
+    json_t *excerpts = json_pack("{sO}", "excerpts", json_object_get(described, "excerpts"));
+    store(is_for_job ? described : excerpts, folder);
+    json_decref(excerpts);
     json_decref(earlier);
     g_free(sketch->samplers);
     g_free(sketch);

@@ -9,8 +9,7 @@ struct pen {
     const struct trace *trace;
     OTF2_EvtWriter *writer;
     OTF2_AttributeList *attributes;
-    struct timebase timebase;
-    uint64_t start, end;
+    struct dial dial;
     uint32_t thread; // index
     uint32_t number;
     bool draws_teams;
@@ -26,7 +25,7 @@ struct pen {
 
 static OTF2_TimeStamp stamp(const struct pen *pen, uint64_t ticks)
 {
-    return MIN(pen->end, pen->start + moment_ns(&pen->timebase, ticks));
+    return dial_read(&pen->dial, ticks);
 }
 
 // After a failure each further event would try to flush again.
@@ -45,7 +44,7 @@ static void count(void *self, unsigned counter, uint64_t growth, bool is_late)
     pen->counters.is_fresh = pen->counters.count > 0;
 }
 
-static void write_totals(struct pen *pen, uint64_t time)
+static __attribute__((cold, noinline)) void write_totals(struct pen *pen, uint64_t time)
 {
     WRITE(Metric, pen, NULL, time, COUNTERS_METRIC, pen->counters.count, pen->counters.types,
           pen->counters.totals);
@@ -200,9 +199,7 @@ static void *begin_thread(void *self, size_t index, const struct replay *replay)
     struct pen pen = {.trace = trace,
                       .writer = OTF2_Archive_GetEvtWriter(trace->archive, location_id(run, index)),
                       .attributes = OTF2_AttributeList_New(),
-                      .timebase = run->timebase,
-                      .start = trace->start,
-                      .end = trace->end,
+                      .dial = dial_new(&run->timebase, trace->start, run->timeline_end),
                       .thread = (uint32_t)index,
                       .number = replay->thread,
                       .draws_teams = !run->join->teams_conflict};

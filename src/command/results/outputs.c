@@ -93,7 +93,8 @@ static void write_from_profile(struct writing *writing, const struct profile *pr
                                struct sketch *sketch)
 {
     g_autoptr(json_t) described = profile_describe(profile);
-    g_autoptr(json_t) sketched = sketch ? sketch_finish(sketch, profile) : NULL;
+    g_autoptr(json_t) sketched =
+        sketch ? sketch_finish(sketch, profile, writing->wanted & OUTPUT_SKETCH) : NULL;
     if (writing->wanted & OUTPUT_PROFILE)
         write_text(writing, OUTPUT_PROFILE, profile_json(described));
     if (writing->wanted & OUTPUT_HTML)
