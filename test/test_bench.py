@@ -80,3 +80,10 @@ def test_prints_the_cost_of_each_measure():
     assert_row(output, "counters, x the bare reads", RATIO, "1.20")
     assert_row(output, "call paths, ns a fork at depth 20", NUMBER, "500")
     assert_row(output, r"sampling at 200 Hz, % on regions of \d+ us", NUMBER, "1.00")
+
+
+def test_prints_the_speed_of_each_command():
+    output = check([*BENCH, "--rounds", 1, "--threads", THREADS, "--cases", "commands,launcher",
+                    "--scale", 0.002]).stdout
+    assert_row(output, "locks", r"8,0\d\d", *[NUMBER] * 6)
+    assert_row(output, "gcc", NUMBER, NUMBER)

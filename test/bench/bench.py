@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Callable, Iterable
 
 from advice import measure_advice
-from offload import measure_offload
-from page import measure_page
+from commands import measure_commands, measure_launcher
 from measures import measure_measures
+from offload import measure_offload
 from pairs import HERE, Bench, BenchError, Tool
 from programs import measure_programs
 from ranks import measure_ranks
@@ -28,7 +28,8 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "programs": measure_programs,
     "wide": measure_wide,
     "offload": measure_offload,
-    "page": measure_page,
+    "commands": measure_commands,
+    "launcher": measure_launcher,
     "ranks": measure_ranks,
     "measures": measure_measures,
     "advice": measure_advice,

@@ -14,7 +14,7 @@ def measure_offload(bench: Bench) -> None:
     llvm = Path(ask_clang("-print-resource-dir")).parent.parent
     program = bench.compile("offload.c", "-fopenmp", f"-Wl,-rpath,{llvm}",
                             f"-fopenmp-targets={ask_clang('-dumpmachine')}")
-    launcher = [str(bench.options.build.resolve() / "ompscope"), "run", "--"]
+    launcher = [bench.command(), "run", "--"]
     tools = [replace(tool, wrapper=launcher) for tool in bench.tools() if tool.is_ompscope]
     storms, copies = (bench.pairs(tools, program, case, str(bench.options.scale))
                       for case in ("regions", "gigabytes"))

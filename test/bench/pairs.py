@@ -111,6 +111,10 @@ def measured_median(pairs: Pairs, figure: str) -> float:
     return median(measured[figure] for _, measured in pairs)
 
 
+def percent_added(pairs: Pairs) -> float:
+    return median(100 * (measured["whole_ns"] / plain["whole_ns"] - 1) for plain, measured in pairs)
+
+
 def cell(value: Optional[float], decimals: int = 1) -> str:
     return "-" if value is None else f"{value:.{decimals}f}"
 
@@ -145,11 +149,14 @@ class Bench:
     options: argparse.Namespace
     folder: Path
 
-    def compile(self, source: Union[str, Path], *flags: str) -> str:
+    def compile(self, source: Union[str, Path], *flags: str, compiler: str = "") -> str:
         output = self.folder / Path(source).stem
-        execute([self.options.clang, "-std=gnu11", "-D_GNU_SOURCE", "-O2", "-g", str(HERE / source),
-                 *flags, "-o", str(output)], self.folder)
+        execute([compiler or self.options.clang, "-std=gnu11", "-D_GNU_SOURCE", "-O2", "-g",
+                 str(HERE / source), *flags, "-o", str(output)], self.folder)
         return str(output)
+
+    def command(self) -> str:
+        return str(self.options.build.resolve() / "ompscope")
 
     def tools(self) -> list[Tool]:
         """Tracing, profile only, and any peers."""

@@ -1,6 +1,6 @@
 """What the tool adds to the whole run of a program with real work between its events."""
 
-from pairs import Bench, Pairs, added, cell, measured_median, print_table
+from pairs import Bench, Pairs, cell, percent_added, print_table
 
 # The construct that sets the grain, and the goals in per cent.
 PROGRAMS = {
@@ -20,8 +20,5 @@ def measure_programs(bench: Bench) -> None:
         pairs = bench.pairs(tools, program, name, str(bench.options.scale))
         rows = [["", "added %", "goal"]]
         for tool in tools:
-            extra = added(pairs[tool], "whole_ns")
-            rows.append([tool.name,
-                         cell(100 * extra / (measured_median(pairs[tool], "whole_ns") - extra)),
-                         cell(goals.get(tool.name))])
+            rows.append([tool.name, cell(percent_added(pairs[tool])), cell(goals.get(tool.name))])
         print_table(f"{name}: {grain_us(pairs[tools[0]], kind):.1f} µs in each {kind}", rows)

@@ -19,7 +19,7 @@ def measure_ranks(bench: Bench) -> None:
     seconds = []
     for _ in range(bench.options.rounds):
         start = time.perf_counter()
-        execute([str(build / "ompscope"), "report", str(folder)], bench.folder)
+        execute([bench.command(), "report", str(folder)], bench.folder)
         seconds.append(time.perf_counter() - start)
     print_table("ranks: `ompscope report` merges generated ranks into all default outputs", [
         ["", "seconds", "goal", "met"],
