@@ -56,6 +56,10 @@ def test_prints_costs_beside_goals(sections, name):
     assert_row(sections[name], PEER, time, "-", time, "-", "-", NUMBER, "-")
 
 
+def test_prints_how_certain_the_average_is(sections):
+    assert_row(sections["uncertainty"], "tracing", *[f"{NUMBER} to {NUMBER}"] * 2)
+
+
 def test_prints_the_machine_and_the_cost_of_starting(sections):
     assert re.match(r"CPU: \S.*; threads 2,", sections["CPU"])
     assert_row(sections["almost"], "tracing", NUMBER, "20.0")

@@ -1,12 +1,13 @@
 """Paired runs, and the tables that the benchmark's cases print.
 
-Latency between cores drifts, so each measured run is paired with an adjacent plain run, and a
+Latency between cores drifts, so each measured run is paired with the plain run of its round, and a
 figure is the median of the differences.
 """
 
 import argparse
 import json
 import os
+import random
 import re
 import shlex
 import subprocess
@@ -94,12 +95,13 @@ def run_once(tool: Tool, command: list[str], threads: int) -> Run:
 
 def run_pairs(tools: list[Tool], command: list[str], threads: int,
               rounds: int) -> dict[Tool, Pairs]:
-    """Tools take turns within a round, so that a slow minute hits them all alike."""
+    """Each round has another order, as the kernel clears up after one run during the next."""
     pairs: dict[Tool, Pairs] = {tool: [] for tool in tools}
-    for _ in range(rounds):
+    for seed in range(rounds):
+        order = random.Random(seed).sample([PLAIN, *tools], len(tools) + 1)
+        runs = {tool: run_once(tool, command, threads) for tool in order}
         for tool in tools:
-            pairs[tool].append((run_once(PLAIN, command, threads),
-                                run_once(tool, command, threads)))
+            pairs[tool].append((runs[PLAIN], runs[tool]))
     return pairs
 
 

@@ -1,13 +1,15 @@
 """What an event costs, against the floor: the least that a tracer can cost."""
 
+import random
 from dataclasses import dataclass
-from statistics import mean
+from statistics import mean, quantiles
 from typing import Optional
 
 from pairs import Bench, Pairs, Tool, added, cell, measured_median, print_table, ratio
 
 STORMS = ["forks", "loops", "barriers", "locks", "tasks"]
 STARTUP_GOAL_MS = 20
+RESAMPLES = 500
 MEMORY_GOAL_MIB = 8
 MEMORY_GOAL_MIB_PER_THREAD = 1
 
@@ -48,6 +50,28 @@ def print_costs(title: str, costs: dict[Tool, Cost], floor: Tool, memory_goal: i
     print_table(title, rows)
 
 
+def print_uncertainty(storms: list[tuple[dict[Tool, Pairs], float]], floor: Tool) -> None:
+    """Draws the rounds again at random, with repeats, and sees how far the averages move."""
+    chooser, tools = random.Random(0), list(storms[0][0])
+    rounds = range(len(storms[0][0][floor]))
+    draws = [chooser.choices(rounds, k=len(rounds)) for _ in range(RESAMPLES)]
+
+    def average(tool: Tool, figure: str, draw: list[int]) -> float:
+        return mean(added([pairs[tool][i] for i in draw], figure) / events
+                    for pairs, events in storms)
+
+    def interval(tool: Tool, figure: str) -> str:
+        # A floor that noise has hidden gives a ratio without bound.
+        cuts = quantiles([average(tool, figure, draw) / max(average(floor, figure, draw), 0.01)
+                          for draw in draws], n=20)
+        return f"{cuts[0]:.2f} to {cuts[-1]:.2f}"
+
+    print_table("uncertainty of the average: 90 % intervals, x floor", [
+        ["", "inside", "whole"],
+        *([tool.name, interval(tool, "inside_ns"), interval(tool, "whole_ns")]
+          for tool in tools if tool is not floor)])
+
+
 def measure_storms(bench: Bench) -> None:
     floor = Tool("floor", {"OMP_TOOL_LIBRARIES": bench.compile("floor.c", "-shared", "-fPIC")})
     storms = bench.compile("storms.c", "-fopenmp")
@@ -56,16 +80,18 @@ def measure_storms(bench: Bench) -> None:
     print("Time is added per floor event per thread, inside the program and for the whole process.")
     print("Memory is the peak resident size added to the program itself.", flush=True)
 
-    by_storm = []
+    by_storm, measured = [], []
     for storm in bench.options.storms:
         pairs = bench.pairs(tools, storms, storm, str(bench.options.scale))
         events = measured_median(pairs[floor], "floor_events")
         per_thread = events / measured_median(pairs[floor], "threads")
+        measured.append((pairs, per_thread))
         by_storm.append({tool: cost_of(tool, pairs[tool], per_thread) for tool in tools})
         print_costs(f"{storm}: {events:,.0f} floor events", by_storm[-1], floor, memory_goal)
     print_costs("average over the storms (memory: the largest)",
                 {tool: overall([costs[tool] for costs in by_storm]) for tool in tools},
                 floor, memory_goal)
+    print_uncertainty(measured, floor)
 
 
 def measure_startup(bench: Bench) -> None:
