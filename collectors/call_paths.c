@@ -72,6 +72,8 @@ static void free_paths(void *paths)
 static void forget_parent(void)
 {
     pthread_mutex_init(&adding, NULL);
+    if (own_paths)
+        own_paths->open_count = 0;
 }
 
 // libunwind also exports _Unwind_*, which must not take the place of the program's.
@@ -107,6 +109,18 @@ unsigned call_path_base(unsigned site)
     return nodes[site].role ? nodes[site].base : site;
 }
 
+// A user region that is open already on the path, in this task or else in one that led to it.
+static unsigned find_same_region(unsigned node, unsigned base, bool *is_in_other_task)
+{
+    for (; nodes[node].role == ROLE_CALLER || nodes[node].role >= ROLE_TASK;
+         node = nodes[node].parent) {
+        if (nodes[node].role == ROLE_USER && nodes[node].base == base)
+            return node;
+        *is_in_other_task |= nodes[node].role == ROLE_TASK;
+    }
+    return SITE_NONE;
+}
+
 // With the lock held. SITE_NONE if there is no room.
 static unsigned node_for(unsigned parent, unsigned base, enum role role)
 {
@@ -116,6 +130,13 @@ static unsigned node_for(unsigned parent, unsigned base, enum role role)
          node = nodes[node].parent)
         if (nodes[node].base == base && nodes[node].role == role)
             return node;
+    bool is_in_other_task = false;
+    unsigned same = role == ROLE_USER ? find_same_region(parent, base, &is_in_other_task) : 0;
+    if (same && is_in_other_task)
+        return same;
+    // Within a task, each level's time is part of the one before, so it keeps a path of its own.
+    while (same && nodes[parent].role == ROLE_CALLER)
+        parent = nodes[parent].parent;
     unsigned node =
         node_count < MOST_NODES
             ? sites_labelled(base, role == ROLE_CALLER ? LABEL_CALLER : LABEL_PATH, parent, NULL)
@@ -243,6 +264,17 @@ static uint64_t task_or_region(const struct recorder *self, struct running_task 
     return self->context.task ? self->context.task : running.region;
 }
 
+// Whether the task has one open. Any that were opened after it have ended with their own tasks.
+static bool uncover_user_region(struct thread_paths *paths, uint64_t task)
+{
+    uint32_t count = paths->open_count <= DEEPEST_USER_REGIONS ? paths->open_count : 0;
+    while (count && paths->open[count - 1].task != task)
+        count--;
+    if (count)
+        paths->open_count = count;
+    return count;
+}
+
 static unsigned path_for(struct recorder *self, struct request request, const ompt_frame_t *frame)
 {
     int error = errno;
@@ -252,9 +284,8 @@ static unsigned path_for(struct recorder *self, struct request request, const om
         return request.site;
     struct running_task running = call_site_running_task();
     uint64_t task = task_or_region(self, running);
-    bool is_in_user_region = paths->open_count - 1 < DEEPEST_USER_REGIONS &&
-                             paths->open[paths->open_count - 1].task == task;
-    request.enclosing = is_in_user_region ? paths->open[paths->open_count - 1].path : id_site(task);
+    request.enclosing =
+        uncover_user_region(paths, task) ? paths->open[paths->open_count - 1].path : id_site(task);
     // Where the program calls a task's body itself, libomp's exit frame is no use: it is one that
     // has returned since, or the frame pointer of a function that may have none.
     frame = frame ? frame : running.frame;
@@ -294,6 +325,6 @@ void call_path_end_user(struct recorder *self)
     struct thread_paths *paths = own_paths;
     if (paths && paths->open_count &&
         (paths->open_count > DEEPEST_USER_REGIONS ||
-         paths->open[paths->open_count - 1].task == task_or_region(self, call_site_running_task())))
+         uncover_user_region(paths, task_or_region(self, call_site_running_task()))))
         paths->open_count--;
 }

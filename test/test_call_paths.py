@@ -91,6 +91,24 @@ def test_recursion_has_few_paths(trace):
     assert len(deep) == 2 and all(len(path["frames"]) <= 6 for path in deep)
 
 
+def test_user_regions_among_the_callers(build, measure, outputs):
+    source = "paths/named.c"
+    results = measure(build(source, f"-I{harness.ROOT / 'include'}"), OMPSCOPE_CALL_PATHS="on",
+                      OMPSCOPE_OUTPUTS=outputs, OMP_WAIT_POLICY="passive")
+
+    def paths(of, kind, tag):
+        return of.row(kind, line_of(source, tag))["call_paths"]
+
+    [after] = paths(results, "parallel", "after")
+    assert [frame["function"] for frame in after["frames"]] == ["main", "solve", "solve"]
+    assert "[phase]" in after["path"]
+    assert [path["count"] for path in paths(results, "user", "split")] == [4095]
+    assert sorted(path["count"] for path in paths(results, "user", "halve")) == [
+        2 ** level for level in range(12)]
+    [child] = paths(harness.Results(*results.folder.glob("child-*")), "parallel", "child")
+    assert [frame["function"] for frame in child["frames"]] == ["main"]
+
+
 def test_folded_stacks_add_up_and_need_no_binaries_later(build, measure, tmp_path, outputs):
     program = shutil.copy(build(CALLERS), tmp_path)
     results = measure(program, "continued", OMPSCOPE_OUTPUTS=f"{outputs},folded",

@@ -58,11 +58,32 @@ static bool is_start_up(const struct path_step *step)
             g_str_has_prefix(module, "ld-linux"));
 }
 
+// What follows a user region may be inlined into the same function as that, and then begins with
+// the same calls. Its steps are those from `inner` to `user`, and the region's are the rest.
+static void drop_repeated_calls(GArray *backwards, guint inner, guint user)
+{
+    const struct path_step *steps = &g_array_index(backwards, struct path_step, 0);
+    guint repeated = 0;
+    for (; repeated + 1 < MIN(user - inner, backwards->len - user); repeated++) {
+        const struct place *one = steps[user - 1 - repeated].place,
+                           *other = steps[backwards->len - 1 - repeated].place;
+        if (one->line != other->line || strcmp(one->function, other->function) != 0)
+            break;
+    }
+    g_array_remove_range(backwards, user - repeated, repeated);
+}
+
 static GArray *steps_to(struct grower *grower, unsigned node)
 {
     g_autoptr(GArray) backwards = g_array_new(false, false, sizeof(struct path_step));
-    for (; node; node = parent_of(grower->recording, node))
+    for (guint inner = 0; node; node = parent_of(grower->recording, node)) {
+        guint before = backwards->len;
         add_steps(grower, backwards, node);
+        guint added = backwards->len - before;
+        if (before && grower->tree.nodes[node].kind == KIND_USER)
+            drop_repeated_calls(backwards, inner, before);
+        inner = backwards->len - added;
+    }
     GArray *steps = g_array_new(false, false, sizeof(struct path_step));
     for (guint i = backwards->len; i-- > 0;)
         if (steps->len || i == 0 || !is_start_up(&g_array_index(backwards, struct path_step, i)))
