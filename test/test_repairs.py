@@ -72,6 +72,22 @@ def test_a_lock_that_is_never_released_is_held_to_the_end(in_region):
     assert (lock["count"], lock["time_ns"], lock["wait_ns"]) == (1, 6 * MS, 0)
 
 
+def test_a_lock_that_leaves_with_an_untied_task_is_not_held_to_the_end(play, outputs):
+    script = Script()
+    with script.main.parallel(1, 2) as (primary, worker):
+        task = primary.create(2, ompt.UNTIED)
+        with primary.running(task, ending=ompt.SWITCH):
+            primary.emit("mutex_acquire", ompt.LOCK, 0, 0, 64, "s9")
+            primary.emit("mutex_acquired", ompt.LOCK, 64, "s9")
+            primary.spend(2 * MS)
+        worker.spend(3 * MS)
+        with worker.running(task):
+            worker.emit("mutex_released", ompt.LOCK, 64, "s9")
+    script.main.spend(100 * MS)
+    lock = play(script.finish(), OMPSCOPE_OUTPUTS=outputs).row("lock")
+    assert (lock["count"], lock["time_ns"], lock["max_ns"]) == (1, 2 * MS, 2 * MS)
+
+
 def test_an_old_runtimes_failed_try_is_not_waiting(in_region):
     def act(thread):
         thread.emit("mutex_acquire", ompt.LOCK, 0, 0, 64, "s9")

@@ -55,7 +55,7 @@ static struct whereabouts find_whereabouts(const struct replay *replay)
                               : replay->holds.count       ? table_at(&replay->holds, 0)
                                                           : NULL;
     where.holds_lock = hold || frame > replay->frames;
-    where.lock_site = row_site(replay_row(replay, hold ? (uint32_t)hold->row : frame->row)->key);
+    where.lock_site = row_site(replay_row(replay, hold ? hold->row : frame->row)->key);
     return where;
 }
 

@@ -96,9 +96,9 @@ static void close_all(struct replay *r, uint64_t end, bool is_whole)
         close_truncated_thread(r, end);
     // Locks that are still held.
     if (r->is.newest_hold.lock)
-        book_hold(r, &r->is.newest_hold);
+        book_open_hold(r, &r->is.newest_hold);
     for (uint32_t i = 0; i < r->holds.count; i++)
-        book_hold(r, table_at(&r->holds, i));
+        book_open_hold(r, table_at(&r->holds, i));
     if (!r->is.end)
         r->is.end = r->is.now;
     ask(r, ASK_THREAD_END, 0, 0, 0);

@@ -81,7 +81,7 @@ HOT void acquire_lock(struct replay *r, uint64_t time)
         replay_row(r, frame->row)->wait += wait_clock(r) - frame->waited;
         replay_row(r, frame->row)->time += program_clock(r) - since;
         r->top--;
-        begin_hold(r, (struct hold){frame->id, since, program_clock(r), frame->row});
+        begin_hold(r, (struct hold){frame->id, since, program_clock(r), frame->row, false});
     }
 }
 
@@ -93,9 +93,18 @@ static inline void acquire_again(struct replay *r)
 
 HOT void book_hold(struct replay *r, const struct hold *hold)
 {
-    struct row *row = replay_row(r, (uint32_t)hold->row);
+    struct row *row = replay_row(r, hold->row);
     row->time += program_clock(r) - hold->acquired;
     sample(row, program_clock(r) - hold->requested);
+}
+
+// At the thread's end.
+static void book_open_hold(struct replay *r, const struct hold *hold)
+{
+    if (hold->may_have_left)
+        sample(replay_row(r, hold->row), hold->acquired - hold->requested);
+    else
+        book_hold(r, hold);
 }
 
 HOT void end_hold(struct replay *r, uint64_t lock)

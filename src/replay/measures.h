@@ -49,9 +49,6 @@ static inline void count_for_open_frames(struct replay *r, struct growth growth)
 
 static inline void book_count(struct replay *r, unsigned counter, uint64_t amount)
 {
-    enum {
-        MOST_OLDER_HOLDS = 15,
-    };
     uint32_t request = row_of_request(r);
     if (HOOKED(r, timeline) && r->hooks.timeline->count)
         DRAW(r, count, counter, amount, request != 0);

@@ -87,10 +87,15 @@ union span_key {
     };
 };
 
+enum {
+    MOST_OLDER_HOLDS = 15, // that one record looks at
+};
+
 struct hold {
     uint64_t lock;
     uint64_t requested, acquired; // less the tool's time
-    uint64_t row;
+    uint32_t row;
+    uint32_t may_have_left; // with an untied task; it is then booked up to `acquired`
 };
 
 // How much a counter grew while a row's construct was open. Row 0 has the thread's whole.

@@ -111,8 +111,21 @@ HOT void complete_task(struct replay *r)
     return_from_task(r, task);
 }
 
+// The task may release its locks on another thread, and this one would count them to its end.
+static void settle_hold(struct replay *r, struct hold *hold)
+{
+    if (hold->lock && !hold->may_have_left) {
+        replay_row(r, hold->row)->time += program_clock(r) - hold->acquired;
+        hold->acquired = program_clock(r);
+        hold->may_have_left = true;
+    }
+}
+
 static void suspend_task(struct replay *r)
 {
+    settle_hold(r, &r->is.newest_hold);
+    for (uint32_t i = 0; i < r->holds.count && i < MOST_OLDER_HOLDS; i++)
+        settle_hold(r, table_at(&r->holds, r->holds.count - 1 - i));
     // Only taskgroups stay open across a suspension.
     uint32_t kept = r->is.task;
     while (kept < depth(r) && r->frames[kept + 1].family == FAMILY_TASKGROUP)
