@@ -74,6 +74,13 @@ def test_a_crashed_run_passes_no_threshold(build, measure):
     assert "No verdict" in ompscope("diff", "--threshold=1e9", whole, crashed, status=2).stdout
 
 
+def test_a_run_that_stayed_paused_gets_no_verdict(build, measure):
+    storm = build("harm/storm.c")
+    whole, paused = (measure(storm, "loops", 2, OMPSCOPE_START_PAUSED=setting).folder
+                     for setting in ("off", "on"))
+    assert "paused throughout" in ompscope("diff", "--threshold=10", whole, paused, status=2).stdout
+
+
 def test_a_baseline_may_be_a_saved_file(loops, tmp_path):
     folder = loops((10, 20, 1))
     text = (folder / "profile.json").read_text()
@@ -158,3 +165,10 @@ def test_a_failed_run_ends_the_series(build, tmp_path):
 def test_scale_tells_of_a_program_that_picks_its_own_threads(build, tmp_path):
     text = ompscope("scale", "--threads", "1,2", build("harm/tour.c"), cwd=tmp_path).stdout
     assert text.count("the program used 2 threads") == 1
+
+
+def test_scale_counts_the_threads_of_programs_that_run_in_turn(build, tmp_path):
+    done = ompscope("scale", "--threads", "2", "--dir", tmp_path / "series", "--", "sh", "-c",
+                    '"$0" loops 2; "$0" loops 2', build("harm/storm.c"))
+    assert "Speedup" in done.stdout + done.stderr
+    assert "the program used" not in done.stdout + done.stderr

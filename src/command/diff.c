@@ -135,15 +135,23 @@ static void write_table(struct comparison *comparison)
     }
 }
 
-// A run that crashed halfway is short, and must not pass as a fast one.
+// A run that crashed halfway, or stayed paused, is short, and must not pass as a fast one.
+static const char *why_unfit(const json_t *profile)
+{
+    if (!json_is_true(json_object_get(profile, "complete")))
+        return "a run did not end normally";
+    bool is_empty = json_array_size(json_object_get(profile, "constructs")) == 0;
+    return is_empty && number_at(profile, "paused_ns") ? "a run was paused throughout" : NULL;
+}
+
 static int write_verdict(struct comparison *comparison)
 {
     struct page *page = &comparison->page;
-    bool are_complete = json_is_true(json_object_get(comparison->profiles[0], "complete")) &&
-                        json_is_true(json_object_get(comparison->profiles[1], "complete"));
+    const char *unfit = why_unfit(comparison->profiles[0]);
+    unfit = unfit ? unfit : why_unfit(comparison->profiles[1]);
     page_end_line(page);
-    if (!are_complete)
-        page_add(page, STYLE_BAD, "No verdict: a run did not end normally.");
+    if (unfit)
+        page_add(page, STYLE_BAD, "No verdict: %s.", unfit);
     else if (comparison->slower)
         page_add(page, STYLE_BAD, "B is more than %g %% slower in %u row%s.",
                  100 * comparison->threshold, comparison->slower, plural(comparison->slower));
@@ -151,7 +159,7 @@ static int write_verdict(struct comparison *comparison)
         page_add(page, STYLE_GOOD, "Nothing is more than %g %% slower.",
                  100 * comparison->threshold);
     page_end_line(page);
-    return !are_complete ? EXIT_TROUBLE : comparison->slower ? EXIT_SLOWER : EXIT_SUCCESS;
+    return unfit ? EXIT_TROUBLE : comparison->slower ? EXIT_SLOWER : EXIT_SUCCESS;
 }
 
 static bool parse_threshold(const char *text, double *share)

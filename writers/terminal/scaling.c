@@ -30,6 +30,16 @@ static double speedup(uint64_t before, uint64_t after)
     return (double)before / (double)MAX(1, after);
 }
 
+// By one process. Those of a script need not run at the same time.
+static uint64_t threads_used(const json_t *profile)
+{
+    const json_t *processes = json_object_get(profile, "process_list");
+    uint64_t at_once = number_at(profile, "most_threads_at_once"), most = 0;
+    for (size_t i = 0; i < json_array_size(processes); i++)
+        most = MAX(most, number_at(json_array_get(processes, i), "threads"));
+    return most ? MIN(most, at_once) : at_once;
+}
+
 static void write_runs(struct page *page, const struct series *series)
 {
     struct grid *grid = grid_new("rrrrrrrl");
@@ -38,8 +48,7 @@ static void write_runs(struct page *page, const struct series *series)
     for (size_t i = 0; i < series->count; i++) {
         const json_t *profile = series->steps[i].profile;
         uint64_t wall = number_at(profile, "wall_ns");
-        uint64_t processes = number_at(profile, "processes");
-        uint64_t used = number_at(profile, "most_threads_at_once") / MAX(1, processes);
+        uint64_t used = threads_used(profile);
         double serial = efficiency_at(profile, "serial");
         double balanced = serial * efficiency_at(profile, "load_balance");
         double parallel = efficiency_at(profile, "parallel");
