@@ -67,7 +67,8 @@ def results_in(folder, mode="tracing", process=None):
     """The results of a run that has been reported."""
     assert (folder / "profile.json").exists(), process and process.stderr
     assert (folder / "traces.otf2").exists() == (mode == "tracing"), process and process.stderr
-    assert not shared_memory(folder).exists()
+    processes = [file.parents[2] for file in folder.rglob(f"{PROCESS}/process")]
+    assert processes and not any(shared_memory(one).exists() for one in processes)
     results = harness.Results(folder, process)
     results.summary = " ".join((folder / "summary.txt").read_text().split())
     return results

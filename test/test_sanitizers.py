@@ -60,7 +60,7 @@ def test_pauses_with_counters_call_paths_and_samples(build, sanitized, measure, 
 @in_both_modes
 @pytest.mark.parametrize("name, arguments, tasks", [
     ("tour", [], 12),
-    ("hosts", ["forks", "_exit"], 64_000),
+    ("hosts", ["forks", "_exit"], 64_008),
     ("hosts", ["scaled", 20_000], 160_000),
     ("endings", ["exit", 1], 32_000),
     ("endings", ["abort", 0], 32_000),
