@@ -1,40 +1,46 @@
-"""Peak resident memory, mapped files included, of a measured program and of its report."""
+"""Peak resident memory, mapped files included, of a measured program and of its report, and the
+report's time."""
 
 import json
 import shutil
 import tempfile
+import time
 from collections import namedtuple
 from pathlib import Path
 
 import harm
 import harness
 
-Peaks = namedtuple("Peaks", "events program_kb report_kb")
-RUNS = [("loops", 5_000_000), ("loops", 50_000_000), ("tasks", 1_000_000), ("tasks", 10_000_000)]
+Peaks = namedtuple("Peaks", "events program_kb report_kb report_s")
+RUNS = [("loops", 5_120_000), ("loops", 51_200_000), ("tasks", 1_024_000), ("tasks", 10_240_000)]
 
 
-def measure(build, storm, count, mode, folder):
+def measure(build, storm, count, mode, folder, threads=2):
     env = harm.environment(folder, mode, OMPSCOPE_RECORDING_LIMIT="100G")
-    process = harness.check([harm.program(build, "storm"), storm, count], env=env, timeout=900)
-    report = harness.check([harm.program(build, "peak", "-fno-openmp"), harness.COMMAND, "report",
-                            folder], timeout=900)
+    process = harness.check([harm.program(build, "storm"), storm, count, threads], env=env,
+                            timeout=900)
+    peak = harm.program(build, "peak", "-fno-openmp")
+    start = time.perf_counter()
+    report = harness.check([peak, harness.COMMAND, "report", folder], timeout=900)
+    seconds = time.perf_counter() - start
     profile = json.loads((folder / "profile.json").read_text())
     assert [row["count"] for row in profile["constructs"] if row["kind"] == storm[:-1]] == [count]
     assert profile["timeline_complete"] == (mode == "tracing"), profile["notes"]
     shutil.rmtree(folder)
-    return Peaks(profile["events"], int(process.stdout.split()[1]), int(report.stdout.split()[-1]))
+    return Peaks(profile["events"], int(process.stdout.split()[1]), int(report.stdout.split()[-1]),
+                 seconds)
 
 
 def main():
-    print(f"{'':26}{'events':>12}{'program':>12}{'report':>12}")
+    print(f"{'':26}{'threads':>8}{'events':>12}{'program':>12}{'report':>12}{'its time':>10}")
     with tempfile.TemporaryDirectory(dir=harness.BUILD) as scratch:
         build = harness.Builder(Path(scratch)).build
-        for mode in harm.OUTPUTS:
+        for mode, threads in ("tracing", 2), ("profile", 2), ("tracing", 256):
             for storm, count in RUNS:
-                peaks = measure(build, storm, count, mode, Path(scratch) / "results")
-                print(f"{mode:8}{count:>11,} {storm:6}{peaks.events:>12,}"
-                      f"{peaks.program_kb / 1024:>8.1f} MiB{peaks.report_kb / 1024:>8.1f} MiB",
-                      flush=True)
+                peaks = measure(build, storm, count, mode, Path(scratch) / "results", threads)
+                print(f"{mode:8}{count:>11,} {storm:6}{threads:>8}{peaks.events:>12,}"
+                      f"{peaks.program_kb / 1024:>8.1f} MiB{peaks.report_kb / 1024:>8.1f} MiB"
+                      f"{peaks.report_s:>8.2f} s", flush=True)
 
 
 if __name__ == "__main__":
