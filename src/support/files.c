@@ -6,8 +6,8 @@
 bool file_replace(const char *path, const void *bytes, size_t size, GError **error)
 {
     // A new file is not worth waiting for the disk: nothing is lost with it.
-    // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): they are flags
     GFileSetContentsFlags flags =
+        // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): they are flags
         G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
     return g_file_set_contents_full(path, bytes, (gssize)size, flags, 0666, error);
 }
