@@ -5,6 +5,7 @@ import functools
 import pytest
 
 import audit
+import harm
 import harness
 from browser import Browser
 from scripted import player
@@ -18,6 +19,16 @@ def build(tmp_path_factory):
 @pytest.fixture
 def measure(tmp_path):
     return harness.Runner(tmp_path).measure
+
+
+@pytest.fixture
+def hosts(build):
+    return harm.program(build, "hosts")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "results"
 
 
 @pytest.fixture(params=harness.MODES.values(), ids=harness.MODES.keys())

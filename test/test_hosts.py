@@ -11,11 +11,6 @@ import harness
 from harm import in_both_modes
 
 
-@pytest.fixture
-def hosts(build):
-    return harm.program(build, "hosts")
-
-
 @in_both_modes
 @pytest.mark.parametrize("child", ["exit", "_exit", "abort", "exec", "idle"])
 def test_a_forked_child_records_apart(hosts, tmp_path, child, mode):

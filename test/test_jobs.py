@@ -21,11 +21,6 @@ SLURM = {"SLURM_JOB_ID": 77, "SLURM_STEP_ID": 3, "SLURM_STEP_NUM_TASKS": 2, "SLU
 
 
 @pytest.fixture
-def hosts(build):
-    return harm.program(build, "hosts")
-
-
-@pytest.fixture
 def rounds(build):
     return build("numbers/rounds.c")
 

@@ -13,16 +13,6 @@ from harm import in_both_modes
 RUN = [harness.COMMAND, "run", "--"]
 
 
-@pytest.fixture
-def hosts(build):
-    return harm.program(build, "hosts")
-
-
-@pytest.fixture
-def folder(tmp_path):
-    return tmp_path / "results"
-
-
 def launch(tmp_path, *words, **variables):
     env = harness.environment(**{"OMP_TOOL_LIBRARIES": None, "TMPDIR": tmp_path, **variables})
     return harness.run([harness.COMMAND, "run", *words], env=env, cwd=tmp_path)

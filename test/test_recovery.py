@@ -14,16 +14,6 @@ import harness
 from harm import PROCESS, STORED, in_both_modes
 
 
-@pytest.fixture
-def hosts(build):
-    return harm.program(build, "hosts")
-
-
-@pytest.fixture
-def folder(tmp_path):
-    return tmp_path / "results"
-
-
 def run_report(folder, **variables):
     return harness.run([harness.COMMAND, "report", folder], env=harness.environment(**variables))
 

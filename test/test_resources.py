@@ -38,16 +38,6 @@ def confined(build, means, folder, size, afterwards="true"):
                                    " exit $status)", "-"]
 
 
-@pytest.fixture
-def hosts(build):
-    return harm.program(build, "hosts")
-
-
-@pytest.fixture
-def folder(tmp_path):
-    return tmp_path / "results"
-
-
 def run_on_small_disk(build, tmp_path, means, size, command, mode):
     """Afterwards the results are moved to where there is room."""
     disk = tmp_path / "disk"
@@ -77,6 +67,12 @@ def test_a_disk_that_the_program_fills(build, hosts, tmp_path, folder, means, mo
         said = " ".join(process.stderr.split())
         assert "profile.json could not be written: No space left" in said
     harm.assert_work(harm.report(folder, mode), times=2)
+
+
+def test_no_name_server_is_asked(build, hosts, tmp_path, folder):
+    command = [harm.program(build, "no_sockets", "-fno-openmp"), hosts, "plain"]
+    process = harm.run_unharmed(tmp_path, command)
+    harm.assert_work(harm.results_in(folder, process=process))
 
 
 @by_every_means

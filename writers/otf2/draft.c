@@ -7,8 +7,16 @@
 #include <otf2/OTF2_Pthread_Locks.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 _Atomic OTF2_ErrorCode archive_error;
+
+// The library puts this into an archive's id. libc's own looks up the host's name, and on a node
+// that can't reach its name server the program's exit would wait for that.
+long gethostid(void)
+{
+    return (long)g_str_hash(g_get_host_name());
+}
 
 static OTF2_ErrorCode on_error(void *data, const char *file, uint64_t line, const char *function,
                                OTF2_ErrorCode code, const char *format, va_list arguments)
