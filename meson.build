@@ -13,6 +13,8 @@ add_project_arguments(
   '-Wconversion',
   # Wide loads of fields that were just stored one by one stall the replay.
   '-fno-tree-slp-vectorize',
+  # Otherwise x86 prefetches only to read, and the join's queues stall between distant cores.
+  compiler.get_supported_arguments('-mprfchw'),
   '-DOMPSCOPE_VERSION="@0@"'.format(meson.project_version()),
   language: 'c',
 )
@@ -57,7 +59,6 @@ tool = shared_library(
   shared_sources + tool_sources + collector_sources,
   include_directories: includes,
   c_args: [
-    
     '-DBINDIR_FROM_LIBDIR="@0@"'.format(bindir_from_libdir),
     loaded_arguments,
   ],
