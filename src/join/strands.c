@@ -81,7 +81,9 @@ static struct path settled_path(struct graph *graph, struct strand *strand)
 struct strand *strand_new(struct graph *graph, struct strand *creator)
 {
     struct strand *strand = pool_take(&graph->strands, sizeof *strand);
-    *strand = (struct strand){0};
+    // In two halves: gcc would clear the whole with `rep stos`, which is slow to start.
+    memset(strand, 0, sizeof *strand / 2);
+    memset((char *)strand + sizeof *strand / 2, 0, sizeof *strand / 2);
     if (creator) {
         path_set(&graph->paths, &strand->path, settled_path(graph, creator));
         if (!creator->children)
@@ -159,10 +161,9 @@ void strand_end_group(struct graph *graph, struct strand *strand)
     gate_release(graph, group);
 }
 
-void strand_restart(struct graph *graph, struct strand *strand)
+void strand_forget_tasks(struct graph *graph, struct strand *strand)
 {
     path_set(&graph->paths, &strand->path, (struct path){0});
-    strand->since_path = 0;
     forget_dependences(graph, strand);
     gate_release(graph, g_steal_pointer(&strand->children));
     for (struct gate *group = strand->group; group; group = group->outer)

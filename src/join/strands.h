@@ -57,7 +57,14 @@ void strand_end(struct graph *graph, struct strand *strand);
 void strand_await_children(struct graph *graph, struct strand *strand);
 void strand_begin_group(struct graph *graph, struct strand *strand);
 void strand_end_group(struct graph *graph, struct strand *strand);
-void strand_restart(struct graph *graph, struct strand *strand);
+void strand_forget_tasks(struct graph *graph, struct strand *strand);
+
+static inline void strand_restart(struct graph *graph, struct strand *strand)
+{
+    if (strand->path.last || strand->children || strand->group || strand->dependences)
+        strand_forget_tasks(graph, strand);
+    strand->path.length = strand->since_path = 0;
+}
 
 // `dependent` is a new child of `parent`, or the parent itself in a taskwait.
 void strand_depend(struct graph *graph, struct strand *parent, struct strand *dependent,

@@ -19,14 +19,6 @@ void stretches_begin(struct member *member, uint64_t wake_up)
     start_leg(member, 1, wake_up);
 }
 
-struct team_stretch *stretches_current(const struct scope *scope)
-{
-    struct region *region = scope->region;
-    if (!region || scope_member(scope)->stretch < region->first_open)
-        return NULL;
-    return &region->stretches[scope_member(scope)->stretch % OPEN_STRETCHES];
-}
-
 void stretches_part(struct sweep *sweep, struct swept_thread *thread, const struct question *part)
 {
     (void)sweep;
@@ -153,24 +145,27 @@ static void close_stretch(struct sweep *sweep, struct region *region)
     *stretch = (struct team_stretch){0};
 }
 
-void stretches_arrive(struct sweep *sweep, struct scope *scope, const struct question *end)
+inline __attribute__((always_inline)) void
+stretches_arrive(struct sweep *sweep, struct scope *scope, const struct question *end)
 {
     struct leg *leg = member_leg(scope_member(scope));
+    struct team_stretch *stretch = scope_stretch(scope);
+    struct path path = {strand_length(scope->strand), scope->strand->path.last};
     leg->work = scope->work + scope->task_work;
     leg->task_work = scope->task_work;
     scope->work = scope->task_work = 0;
     leg->lost.idle += end->subject;
     leg->lost.stalled += end->detail;
-    struct team_stretch *stretch = stretches_current(scope);
     if (!stretch)
         return;
     stretch->arrived++;
     stretch->barrier = end->type == ASK_BARRIER_END ? end->extra : scope->region->key;
-    if (strand_length(scope->strand) >= stretch->heaviest.length) {
-        path_set(&sweep->graph.paths, &stretch->heaviest,
-                 (struct path){strand_length(scope->strand), scope->strand->path.last});
-        stretch->origin = scope->slot;
-    }
+    // Which member is heaviest can't be predicted, so without tasks there is no branch on it.
+    bool is_heaviest = path.length >= stretch->heaviest.length;
+    if ((path.last || stretch->heaviest.last) && is_heaviest)
+        path_set(&sweep->graph.paths, &stretch->heaviest, path);
+    stretch->heaviest.length = MAX(stretch->heaviest.length, path.length);
+    stretch->origin += (scope->slot - stretch->origin) * is_heaviest;
 }
 
 void stretches_barrier(struct sweep *sweep, struct swept_thread *thread, const struct question *end)
@@ -179,16 +174,17 @@ void stretches_barrier(struct sweep *sweep, struct swept_thread *thread, const s
     struct region *region = scope->region;
     if (!region)
         return;
+    struct member *member = scope_member(scope);
+    uint64_t next = member->stretch + 1;
     stretches_arrive(sweep, scope, end);
     strand_restart(&sweep->graph, scope->strand);
-    struct member *member = scope_member(scope);
     if (region->stretches[region->first_open % OPEN_STRETCHES].arrived ==
             MAX(region->size, region->count) &&
         region->size)
         close_stretch(sweep, region);
-    if (member->stretch + 1 >= region->first_open + OPEN_STRETCHES)
+    if (next >= region->first_open + OPEN_STRETCHES)
         close_stretch(sweep, region);
-    start_leg(member, member->stretch + 1, 0);
+    start_leg(member, next, 0);
 }
 
 // As stretches_barrier(), for any number of barriers that lay in a pause.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "join/join.h"
+#include "join/live_tasks.h"
 #include "join/region.h"
 #include "support/tables.h"
 
@@ -51,7 +52,7 @@ struct sweep {
     GArray *overtaken;
     uint32_t lock_ids;
 
-    struct table tasks;
+    struct live_tasks tasks;
     struct graph graph;
     struct grain grain;
     struct table sites_on_path; // scratch
@@ -104,6 +105,15 @@ static inline struct leg *member_leg(struct member *member)
     return &member->legs[member->stretch % OPEN_STRETCHES];
 }
 
+// NULL if the scope is in no region, or so far behind that its stretch is closed.
+static inline struct team_stretch *scope_stretch(const struct scope *scope)
+{
+    struct region *region = scope->region;
+    if (!region || scope_member(scope)->stretch < region->first_open)
+        return NULL;
+    return &region->stretches[scope_member(scope)->stretch % OPEN_STRETCHES];
+}
+
 static inline void scope_add_work(struct scope *scope, uint64_t work)
 {
     if (scope->strand)
@@ -132,8 +142,6 @@ void regions_finish(struct sweep *sweep);
 question_handler stretches_part, stretches_barrier, stretches_skip, stretches_end_thread;
 void stretches_begin(struct member *member, uint64_t wake_up);
 void stretches_arrive(struct sweep *sweep, struct scope *scope, const struct question *end);
-// NULL if the scope is in no region, or so far behind that its stretch is closed.
-struct team_stretch *stretches_current(const struct scope *scope);
 void stretches_finish(struct sweep *sweep, struct region *region);
 
 // causes.c

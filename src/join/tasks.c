@@ -1,24 +1,9 @@
 // Follows each task from its creation to its end, on whichever threads that happens.
 #include "join/sweep.h"
 
-enum task_state {
-    TASK_IS_NEW,
-    TASK_IS_RUNNING,
-    TASK_IS_SUSPENDED,
-};
-
-struct task {
-    uint64_t id;
-    uint64_t home, created_at;
-    struct strand *strand;
-    spool_place suspension;
-    uint32_t suspended_on;
-    enum task_state state;
-};
-
 void tasks_prepare(struct sweep *sweep)
 {
-    tables_start(&sweep->tasks, sizeof(struct task));
+    live_tasks_grow(&sweep->tasks);
     tables_start(&sweep->sites_on_path, sizeof(struct keyed_ticks));
 }
 
@@ -42,17 +27,19 @@ void tasks_create(struct sweep *sweep, struct swept_thread *thread, const struct
     if (create->subject & ID_TARGET)
         return;
     const struct scope *scope = thread->scope;
-    struct task *task = tables_entry(&sweep->tasks, create->subject);
+    struct task **link = live_task_link(&sweep->tasks, create->subject);
     uint64_t home = home_of(sweep, thread);
-    if (task->strand || !home)
+    if (*link || !home)
         sweep->join->tasks_conflict = true;
-    if (task->strand)
+    if (*link)
         return;
-    task->home = home;
-    task->created_at = create->time;
-    task->strand = strand_new(&sweep->graph, scope->strand);
+    struct strand *strand = strand_new(&sweep->graph, scope->strand);
+    live_task_add(
+        &sweep->tasks, link,
+        (struct task){
+            .id = create->subject, .home = home, .created_at = create->time, .strand = strand});
     // A thread on its own runs every task at once, whatever the program would allow.
-    task->strand->is_undeferred =
+    strand->is_undeferred =
         create->extra & TASK_UNDEFERRED && scope->region && scope->region->size != 1;
 }
 
@@ -61,7 +48,7 @@ void tasks_depend(struct sweep *sweep, struct swept_thread *thread,
 {
     struct strand *parent = thread->scope->strand;
     thread->has_dependences = true;
-    const struct task *task = tables_find(&sweep->tasks, thread->dependent);
+    const struct task *task = *live_task_link(&sweep->tasks, thread->dependent);
     if (parent && (task || thread->dependent == AWAITING))
         strand_depend(&sweep->graph, parent, task ? task->strand : parent, dependence->extra,
                       dependence->subject);
@@ -71,7 +58,7 @@ bool tasks_is_early(const struct sweep *sweep, const struct question *question)
 {
     if (question->type != ASK_TASK_START && question->type != ASK_TASK_RESUME)
         return false;
-    const struct task *task = tables_find(&sweep->tasks, question->subject);
+    const struct task *task = *live_task_link(&sweep->tasks, question->subject);
     return !task || task->state == TASK_IS_RUNNING;
 }
 
@@ -79,7 +66,7 @@ bool tasks_is_early(const struct sweep *sweep, const struct question *question)
 static struct task *enter_task(struct sweep *sweep, struct swept_thread *thread, uint64_t id,
                                enum task_state expected)
 {
-    struct task *task = tables_find(&sweep->tasks, id);
+    struct task *task = *live_task_link(&sweep->tasks, id);
     if (task && (task->state != expected || task->home != home_of(sweep, thread)))
         task = NULL;
     if (task)
@@ -115,7 +102,7 @@ void tasks_suspend(struct sweep *sweep, struct swept_thread *thread, const struc
     spool_place reply = reply_add(thread, ASK_TASK_SUSPEND, (struct reply){0});
     if (!scope_pop_task(thread))
         return;
-    struct task *task = tables_entry(&sweep->tasks, suspend->subject);
+    struct task *task = *live_task_link(&sweep->tasks, suspend->subject);
     task->state = TASK_IS_SUSPENDED;
     task->suspension = reply;
     task->suspended_on = thread->index;
@@ -128,7 +115,7 @@ void tasks_end(struct sweep *sweep, struct swept_thread *thread, const struct qu
     if (!strand)
         return;
     strand_end(&sweep->graph, strand);
-    struct team_stretch *stretch = stretches_current(outer);
+    struct team_stretch *stretch = scope_stretch(outer);
     if (stretch) {
         stretch->tasks++;
         stretch->task_site = strand->runner.site;
@@ -142,7 +129,7 @@ void tasks_end(struct sweep *sweep, struct swept_thread *thread, const struct qu
         path_release(&sweep->graph.paths, path.last);
     }
     strand_free(&sweep->graph, strand);
-    table_remove(&sweep->tasks, table_find(&sweep->tasks, end->subject));
+    live_task_remove(&sweep->tasks, live_task_link(&sweep->tasks, end->subject));
 }
 
 void tasks_begin_await(struct sweep *sweep, struct swept_thread *thread,
@@ -168,8 +155,10 @@ void tasks_end_await(struct sweep *sweep, struct swept_thread *thread, const str
 void tasks_finish(struct sweep *sweep)
 {
     sweep->join->tasks_are_unfinished = sweep->tasks.count > 0;
-    for (uint32_t i = 0; i < sweep->tasks.count; i++)
-        strand_free(&sweep->graph, ((struct task *)table_at(&sweep->tasks, i))->strand);
-    table_free(&sweep->tasks);
+    for (size_t i = 0; i <= sweep->tasks.mask; i++)
+        for (const struct task *task = sweep->tasks.buckets[i]; task; task = task->next)
+            strand_free(&sweep->graph, task->strand);
+    g_free(sweep->tasks.buckets);
+    pool_free(&sweep->tasks.pool);
     table_free(&sweep->sites_on_path);
 }

@@ -35,9 +35,14 @@ static inline uint64_t table_key(const struct table *table, uint32_t index)
     return *(const uint64_t *)table_at(table, index);
 }
 
+static inline uint32_t table_hash(uint64_t key)
+{
+    return (uint32_t)((key ^ key >> 32) * 0x9E3779B97F4A7C15 >> 32);
+}
+
 static inline uint32_t table_home(const struct table *table, uint64_t key)
 {
-    return (uint32_t)((key ^ key >> 32) * 0x9E3779B97F4A7C15 >> 32) & table->mask;
+    return table_hash(key) & table->mask;
 }
 
 // The slot that has `key`, or the empty one where it would go.
