@@ -10,6 +10,7 @@ from scripted.script import START, Script, Team
 TEAMS = pytest.mark.parametrize("threads", [2, 64, 256])
 REGION, LOOP, BARRIER, SINGLE, HOLDER, WAITER, TASK, OTHER = range(1, 9)
 STATIC, DYNAMIC, WORKSHARE = 10, 11, ompt.WORKSHARE_BARRIER
+HOLD_COST, LOCK_CALLS = 250, 20
 PARTS = ["work_ns", "imbalance_ns", "lock_wait_ns", "runtime_ns", "idle_ns", "tool_ns"]
 
 
@@ -177,7 +178,22 @@ def test_barrier_wait_behind_a_lock_is_not_imbalance(play):
                 thread.spend(100 * MS)
     results = play(script.finish())
     assert results.profile["efficiency"]["load_balance"] == 1
-    assert gains(results) == {("lock_contention", HOLDER): 300 * MS}
+    assert gains(results) == {("lock_contention", HOLDER): 300 * MS + HOLD_COST + LOCK_CALLS}
+
+
+@pytest.mark.parametrize("hold, cost", [(150, 150), (5000, HOLD_COST)])
+def test_a_contended_locks_own_cost_is_part_of_the_gain(play, outputs, hold, cost):
+    holds, gap = 20_000, 100
+    script = Script()
+    script.main.spend(10 * MS)
+    with script.main.parallel(REGION, 2) as team:
+        for turn in range(holds):
+            thread, other = team[turn % 2], team[1 - turn % 2]
+            with thread.holding(HOLDER, 7, free_at=other.now + gap):
+                thread.spend(hold)
+    results = play(script.finish(), OMPSCOPE_OUTPUTS=outputs)
+    lost = holds * (hold + 2 * gap + cost + LOCK_CALLS)
+    assert gains(results)["lock_contention", HOLDER] == approx(lost / 2, abs=hold + gap)
 
 
 def test_short_waits_are_charged_as_exactly_as_long_ones(play):

@@ -10,6 +10,9 @@ enum {
     CONTENDED_CHUNK_NS_PER_THREAD = 100,
     // Longer chunks are fetched too seldom for that.
     TINY_CHUNK_NS = 8000,
+    // The holder of a contended lock first fetches the lock and its data from another core.
+    CONTENDED_HOLD_NS = 250,
+    LOCK_CALLS_NS = 20, // before the request is reported, and after the release
     // Work of this many times the runtime's cost brings that under 5 %.
     GRAIN_FACTOR = 20,
     // A fork or barrier that seems to take longer is waking a thread, or waiting for a CPU.

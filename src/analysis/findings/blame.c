@@ -132,6 +132,14 @@ static double lost_to_tiny_tasks(const struct profile *profile, const struct joi
     return lost;
 }
 
+// A lock that is seldom waited for seldom moves between cores, so this at most doubles its blame.
+static void blame_lock_itself(struct construct *holder)
+{
+    double holds = (double)holder->count, held = (double)construct_spread(holder).work_ns;
+    double cost = MIN(held, holds * (double)CONTENDED_HOLD_NS) + holds * (double)LOCK_CALLS_NS;
+    holder->blame_ns[BLAME_HOLDING] += MIN(holder->blame_ns[BLAME_HOLDING], cost);
+}
+
 static void blame_hidden_costs(struct construct *construct)
 {
     bool is_task = construct_is(construct, "task");
@@ -139,6 +147,8 @@ static void blame_hidden_costs(struct construct *construct)
         construct_detail(construct, "dynamic") || construct_detail(construct, "guided");
     double grains = (double)(is_task ? construct->count : is_dealt_out ? construct->chunks : 0);
     double work = (double)(construct->time_ns - MIN(construct->time_ns, construct->wait_ns));
+    if (construct->blame_ns[BLAME_HOLDING] > 0)
+        blame_lock_itself(construct);
     if (grains == 0)
         return;
     // A chunk's cost is within the loop's time; most of a task's is its creator's.
