@@ -62,6 +62,7 @@ static inline void live_task_add(struct live_tasks *tasks, struct task **link, s
 static inline void live_task_remove(struct live_tasks *tasks, struct task **link)
 {
     struct task *task = *link;
+    g_assert(task);
     *link = task->next;
     pool_return(&tasks->pool, task);
     tasks->count--;
