@@ -67,3 +67,12 @@ static inline void live_task_remove(struct live_tasks *tasks, struct task **link
     pool_return(&tasks->pool, task);
     tasks->count--;
 }
+
+static inline void live_tasks_free(struct live_tasks *tasks, struct graph *graph)
+{
+    for (size_t i = 0; i <= tasks->mask; i++)
+        for (const struct task *task = tasks->buckets[i]; task; task = task->next)
+            strand_free(graph, task->strand);
+    g_free(tasks->buckets);
+    pool_free(&tasks->pool);
+}

@@ -145,8 +145,7 @@ static void close_stretch(struct sweep *sweep, struct region *region)
     *stretch = (struct team_stretch){0};
 }
 
-static inline __attribute__((always_inline)) void arrive(struct sweep *sweep, struct scope *scope,
-                                                         const struct question *end)
+void stretches_arrive(struct sweep *sweep, struct scope *scope, const struct question *end)
 {
     struct leg *leg = member_leg(scope_member(scope));
     struct team_stretch *stretch = scope_stretch(scope);
@@ -168,11 +167,6 @@ static inline __attribute__((always_inline)) void arrive(struct sweep *sweep, st
     stretch->origin += (scope->slot - stretch->origin) * is_heaviest;
 }
 
-void stretches_arrive(struct sweep *sweep, struct scope *scope, const struct question *end)
-{
-    arrive(sweep, scope, end);
-}
-
 void stretches_barrier(struct sweep *sweep, struct swept_thread *thread, const struct question *end)
 {
     struct scope *scope = thread->scope;
@@ -181,7 +175,7 @@ void stretches_barrier(struct sweep *sweep, struct swept_thread *thread, const s
         return;
     struct member *member = scope_member(scope);
     uint64_t next = member->stretch + 1;
-    arrive(sweep, scope, end);
+    stretches_arrive(sweep, scope, end);
     strand_restart(&sweep->graph, scope->strand);
     if (region->stretches[region->first_open % OPEN_STRETCHES].arrived ==
             MAX(region->size, region->count) &&

@@ -155,10 +155,6 @@ void tasks_end_await(struct sweep *sweep, struct swept_thread *thread, const str
 void tasks_finish(struct sweep *sweep)
 {
     sweep->join->tasks_are_unfinished = sweep->tasks.count > 0;
-    for (size_t i = 0; i <= sweep->tasks.mask; i++)
-        for (const struct task *task = sweep->tasks.buckets[i]; task; task = task->next)
-            strand_free(&sweep->graph, task->strand);
-    g_free(sweep->tasks.buckets);
-    pool_free(&sweep->tasks.pool);
+    live_tasks_free(&sweep->tasks, &sweep->graph);
     table_free(&sweep->sites_on_path);
 }

@@ -133,9 +133,9 @@ static double lost_to_tiny_tasks(const struct profile *profile, const struct joi
 }
 
 // A lock that is seldom waited for seldom moves between cores, so this at most doubles its blame.
-static void blame_lock_itself(struct construct *holder)
+static void blame_lock_itself(struct construct *holder, double held)
 {
-    double holds = (double)holder->count, held = (double)construct_spread(holder).work_ns;
+    double holds = (double)holder->count;
     double cost = MIN(held, holds * (double)CONTENDED_HOLD_NS) + holds * (double)LOCK_CALLS_NS;
     holder->blame_ns[BLAME_HOLDING] += MIN(holder->blame_ns[BLAME_HOLDING], cost);
 }
@@ -147,8 +147,7 @@ static void blame_hidden_costs(struct construct *construct)
         construct_detail(construct, "dynamic") || construct_detail(construct, "guided");
     double grains = (double)(is_task ? construct->count : is_dealt_out ? construct->chunks : 0);
     double work = (double)(construct->time_ns - MIN(construct->time_ns, construct->wait_ns));
-    if (construct->blame_ns[BLAME_HOLDING] > 0)
-        blame_lock_itself(construct);
+    blame_lock_itself(construct, work);
     if (grains == 0)
         return;
     // A chunk's cost is within the loop's time; most of a task's is its creator's.
