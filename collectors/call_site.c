@@ -20,12 +20,12 @@ void call_sites_start(ompt_function_lookup_t lookup)
 struct running_task call_site_running_task(void)
 {
     int flags = 0, number;
-    ompt_data_t *task, *region = NULL;
+    ompt_data_t *task = NULL, *region = NULL;
     ompt_frame_t *frame = NULL;
     if (!get_task_info || get_task_info(0, &flags, &task, &frame, &region, &number) != 2)
         return (struct running_task){0};
     return (struct running_task){flags, frame ? (uintptr_t)frame->exit_frame.ptr : 0,
-                                 region ? region->value : 0, frame};
+                                 region ? region->value : 0, frame, task};
 }
 
 struct walk {

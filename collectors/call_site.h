@@ -13,6 +13,7 @@ struct running_task {
     uintptr_t exit_frame; // where the runtime called its body, if it did
     uint64_t region;
     const ompt_frame_t *frame;
+    const ompt_data_t *data;
 };
 
 struct running_task call_site_running_task(void);

@@ -30,11 +30,10 @@ static _Thread_local uint64_t chunks_taken __attribute__((tls_model("initial-exe
 void on_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, ompt_data_t *region,
              ompt_data_t *task, uint64_t count, const void *address)
 {
-    struct recorder *self = recorder_get();
+    struct recorder *self = recorder_in_task(task);
     if (!self)
         return;
     if (begins(endpoint)) {
-        note_running_task(self, task);
         unsigned site = call_site(self, address);
         if (UNLIKELY(type == ompt_work_taskloop))
             note_taskloop(&self->context, site, +1);
@@ -57,7 +56,7 @@ void on_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, ompt_data_t *regi
 
 void on_dispatch(ompt_data_t *region, ompt_data_t *task, ompt_dispatch_t kind, ompt_data_t chunk)
 {
-    struct recorder *self = recorder_get();
+    struct recorder *self = recorder_in_task(task);
     bool is_range = kind >= ompt_dispatch_ws_loop_chunk && kind <= ompt_dispatch_distribute_chunk;
     const ompt_dispatch_chunk_t *range = is_range ? chunk.ptr : NULL;
     if (self)
@@ -72,9 +71,9 @@ void on_dispatch_counted(ompt_data_t *region, ompt_data_t *task, ompt_dispatch_t
 }
 
 ALWAYS_INLINE void record_scope(ompt_scope_endpoint_t endpoint, enum record_type begin,
-                                enum record_type end, unsigned arg, const void *address)
+                                enum record_type end, unsigned arg, const ompt_data_t *task, const void *address)
 {
-    struct recorder *self = recorder_get();
+    struct recorder *self = recorder_in_task(task);
     if (self && begins(endpoint))
         record(self, begin, arg,
                begin == RECORD_MASKED_BEGIN ? call_site(self, address)
@@ -87,7 +86,7 @@ ALWAYS_INLINE void record_scope(ompt_scope_endpoint_t endpoint, enum record_type
 void on_masked(ompt_scope_endpoint_t endpoint, ompt_data_t *region, ompt_data_t *task,
                const void *address)
 {
-    record_scope(endpoint, RECORD_MASKED_BEGIN, RECORD_MASKED_END, 0, address);
+    record_scope(endpoint, RECORD_MASKED_BEGIN, RECORD_MASKED_END, 0, task, address);
 }
 
 ALWAYS_INLINE unsigned sync_type(ompt_sync_region_t type)
@@ -151,7 +150,7 @@ void on_sync_region(ompt_sync_region_t type, ompt_scope_endpoint_t endpoint, omp
 void on_sync_wait(ompt_sync_region_t type, ompt_scope_endpoint_t endpoint, ompt_data_t *region,
                   ompt_data_t *task, const void *address)
 {
-    record_scope(endpoint, RECORD_WAIT_BEGIN, RECORD_WAIT_END, sync_type(type), address);
+    record_scope(endpoint, RECORD_WAIT_BEGIN, RECORD_WAIT_END, sync_type(type), task, address);
 }
 
 // The other sync regions are all wait. A taskgroup also holds the code that creates its tasks.
@@ -165,19 +164,19 @@ void on_taskgroup_wait(ompt_sync_region_t type, ompt_scope_endpoint_t endpoint, 
 void on_reduction(ompt_sync_region_t type, ompt_scope_endpoint_t endpoint, ompt_data_t *region,
                   ompt_data_t *task, const void *address)
 {
-    record_scope(endpoint, RECORD_REDUCTION_BEGIN, RECORD_REDUCTION_END, 0, address);
+    record_scope(endpoint, RECORD_REDUCTION_BEGIN, RECORD_REDUCTION_END, 0, task, address);
 }
 
 void on_flush(ompt_data_t *thread, const void *address)
 {
-    struct recorder *self = recorder_get();
+    struct recorder *self = recorder_in_running_task();
     if (self)
         record(self, RECORD_FLUSH, 0, call_site(self, address), 0);
 }
 
 void on_cancel(ompt_data_t *task, int flags, const void *address)
 {
-    struct recorder *self = recorder_get();
+    struct recorder *self = flags & ompt_cancel_activated ? recorder_in_task(task) : recorder_get();
     if (self)
         record(self, RECORD_CANCEL, 0,
                (flags & ompt_cancel_activated ? call_site(self, address) : SITE_NONE) |
@@ -187,7 +186,7 @@ void on_cancel(ompt_data_t *task, int flags, const void *address)
 
 void on_error(ompt_severity_t severity, const char *message, size_t length, const void *address)
 {
-    struct recorder *self = recorder_get();
+    struct recorder *self = recorder_in_running_task();
     if (self)
         record(self, RECORD_ERROR, severity == ompt_fatal, call_site(self, address), 0);
 }

@@ -3,6 +3,7 @@
 #include "capture/labels.h"
 #include "capture/pauses.h"
 #include "collectors.h"
+#include "task_data.h"
 
 #include <ompscope.h>
 #include <unwind.h>
@@ -26,7 +27,7 @@ enum {
 
 static void begin_at(const void *address, const char *name, size_t longest)
 {
-    struct recorder *self = recorder_get();
+    struct recorder *self = recorder_in_running_task();
     if (!self)
         return;
     // Fortran pads its strings with blanks.
@@ -72,7 +73,7 @@ static void begin_region_for_caller(const char *name, size_t longest)
 
 static void end_region(void)
 {
-    struct recorder *self = recorder_get();
+    struct recorder *self = recorder_in_running_task();
     if (!self)
         return;
     record(self, RECORD_OPERATION_END, OPERATION_USER, 0, 0);

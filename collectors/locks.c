@@ -1,11 +1,12 @@
 // Locks, and critical, ordered and atomic regions. A release's address can't be trusted.
 #include "call_site.h"
 #include "collectors.h"
+#include "task_data.h"
 
 void on_mutex_acquire(ompt_mutex_t type, unsigned hint, unsigned implementation,
                       ompt_wait_id_t lock, const void *address)
 {
-    struct recorder *self = recorder_get();
+    struct recorder *self = recorder_in_running_task();
     if (self)
         record(self, RECORD_ACQUIRE, record_arg_from(type), call_site(self, address) | lock << 16,
                0);
@@ -22,7 +23,7 @@ void on_mutex_acquired(ompt_mutex_t type, ompt_wait_id_t lock, const void *addre
 
 void on_mutex_released(ompt_mutex_t type, ompt_wait_id_t lock, const void *address)
 {
-    struct recorder *self = recorder_get();
+    struct recorder *self = recorder_in_running_task();
     if (!self)
         return;
     self->context.locks_held -= self->context.locks_held > 0;
@@ -47,7 +48,7 @@ void on_lock_init(ompt_mutex_t type, unsigned hint, unsigned implementation, omp
 
 void on_lock_destroy(ompt_mutex_t type, ompt_wait_id_t lock, const void *address)
 {
-    struct recorder *self = recorder_get();
+    struct recorder *self = recorder_in_running_task();
     if (self)
         record(self, RECORD_LOCK_DESTROY, record_arg_from(type), lock << 16, 0);
 }

@@ -19,10 +19,9 @@ void on_thread_end(ompt_data_t *thread)
 void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *region,
                        unsigned requested, int flags, const void *address)
 {
-    struct recorder *self = recorder_get();
+    struct recorder *self = recorder_in_task(task);
     if (!self)
         return;
-    note_running_task(self, task);
     unsigned site = sites_find((uintptr_t)address);
     unsigned arg = (flags & ompt_parallel_league ? FORK_LEAGUE : 0U) |
                    (flags & ompt_parallel_invoker_program ? FORK_BY_PROGRAM : 0U);

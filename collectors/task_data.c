@@ -1,7 +1,16 @@
 #include "task_data.h"
 
+#include "call_site.h"
+
 #include <errno.h>
 #include <stdlib.h>
+
+void note_asked_task(struct recorder *self)
+{
+    const ompt_data_t *task = call_site_running_task().data;
+    if (task)
+        note_running_task(self, task);
+}
 
 void untied_task_create(ompt_data_t *data, uint64_t id)
 {

@@ -13,6 +13,7 @@ enum {
 struct untied_task {
     uint64_t id;
     uint64_t ran, running_since; // ticks
+    uint64_t beneath;            // the task that it interrupted when it was last restarted at once
     bool has_started;
     uint32_t open_taskgroups;
     struct {
@@ -49,6 +50,32 @@ ALWAYS_INLINE void note_running_task(struct recorder *self, const ompt_data_t *d
         self->context.task = task_id(data);
         record_untimed(self, RECORD_TASK_CURRENT, 0, self->context.task);
     }
+}
+
+void note_asked_task(struct recorder *self);
+
+// For an event that names no task.
+ALWAYS_INLINE void ask_for_running_task(struct recorder *self)
+{
+    if (UNLIKELY(self->context.task & ID_UNTIED))
+        note_asked_task(self);
+}
+
+// These two are recorder_get() for an event that may be the first after such a leave.
+ALWAYS_INLINE struct recorder *recorder_in_task(const ompt_data_t *task)
+{
+    struct recorder *self = recorder_get();
+    if (self)
+        note_running_task(self, task);
+    return self;
+}
+
+ALWAYS_INLINE struct recorder *recorder_in_running_task(void)
+{
+    struct recorder *self = recorder_get();
+    if (self)
+        ask_for_running_task(self);
+    return self;
 }
 
 // Leaves the plain id if memory runs out.

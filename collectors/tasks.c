@@ -14,10 +14,9 @@ _Static_assert(ompt_task_undeferred >> FIRST_PROPERTY_BIT == TASK_UNDEFERRED &&
 void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task, int flags,
                     int has_dependences, const void *address)
 {
-    struct recorder *self = recorder_get();
+    struct recorder *self = recorder_in_task(parent);
     if (!self || !task)
         return;
-    note_running_task(self, parent);
     if (UNLIKELY(flags & ompt_task_taskwait)) {
         record(self, RECORD_SYNC_BEGIN, SYNC_TASKWAIT_DEPEND, call_site(self, address), 0);
         return;
@@ -61,10 +60,12 @@ static void switch_carefully(struct recorder *self, ompt_data_t *prior, unsigned
         untied_task_pause(leaving);
     // A task that the runtime restarts at once, for want of room in the queue, is its own parent.
     if (prior == next && was_running) {
+        self->context.task = leaving ? leaving->beneath : 0;
         record(self, RECORD_TASK_SWITCH, flags | SWITCH_AWAY, 0, 0);
-        self->context.task = 0;
         return;
     }
+    if (prior == next && coming)
+        coming->beneath = self->context.task;
     record_switch(self, flags, next);
     if (coming)
         untied_task_run(coming);
@@ -78,7 +79,11 @@ static void end_carefully(struct recorder *self, ompt_data_t *prior, enum task_o
     uint64_t running = self->context.task;
     if (task_id(prior) != running &&
         (!running || running & ID_UNTIED || running == task_id(next))) {
-        note_running_task(self, next);
+        // Untied tasks have left unseen. They lay on the prior one, unless that never started.
+        if (running & ID_UNTIED && running != task_id(next))
+            record_untimed(self, RECORD_TASK_CURRENT, 0, task_id(prior));
+        if (outcome == TASK_CANCELLED)
+            note_running_task(self, next);
         record_switch(self, SWITCH_IMPLIED, prior);
     }
     if (untied_task(prior))
@@ -89,12 +94,18 @@ static void end_carefully(struct recorder *self, ompt_data_t *prior, enum task_o
         untied_task_run(untied_task(next));
 }
 
+static void end_taskwait_depend(struct recorder *self)
+{
+    ask_for_running_task(self);
+    record(self, RECORD_SYNC_END, SYNC_TASKWAIT_DEPEND, 0, 0);
+}
+
 static __attribute__((noinline)) void schedule_carefully(struct recorder *self, ompt_data_t *prior,
                                                          ompt_task_status_t status,
                                                          ompt_data_t *next)
 {
     if (status == ompt_taskwait_complete)
-        record(self, RECORD_SYNC_END, SYNC_TASKWAIT_DEPEND, 0, 0);
+        end_taskwait_depend(self);
     else if (status == ompt_task_early_fulfill || status == ompt_task_late_fulfill ||
              (status == ompt_task_cancel && !next))
         // From any thread, so what an untied task's data points to is not for this one to read.

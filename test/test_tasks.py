@@ -1,9 +1,11 @@
 """Tasks of real programs get the counts and times known in advance."""
 
-from audit import SLACK, about
-from harness import MS, details
+import pytest
 
-TASKS = "numbers/tasks.c"
+from audit import SLACK, Scenario, about, check_sums
+from harness import MS, ROOT, details, repairs
+
+TASKS, SILENT = "numbers/tasks.c", "numbers/silent.c"
 MIGRATION = ["silent_suspensions"]
 
 
@@ -112,3 +114,24 @@ def test_tasks_outside_regions_and_regions_inside_tasks(scenario):
     assert run.row("task", "orphan")["time_ns"] == about(run.took["orphan"])
     assert run.row("task", "innermost")["count"] == 2
     assert run.row("task", "forking")["time_ns"] >= run.row("parallel", "in_task")["max_ns"]
+
+
+@pytest.mark.parametrize("name, kind, events", [
+    ("user_end", "user", "standard"), ("user_begin", "user", "standard"),
+    ("lock_end", "critical", "standard"), ("lock_begin", "critical", "standard"),
+    ("masked_end", "masked", "standard"), ("tied_end", "task", "standard"),
+    ("untied_end", "task", "standard"), ("untied_end", "task", "all"),
+    ("tied_end", "task", "mandatory"), ("user_end", "user", "mandatory"),
+    ("flush", None, "all"), ("region_end", None, "standard"), ("region_end", None, "mandatory")])
+def test_the_next_event_shows_that_an_untied_task_has_left(build, measure, outputs, name, kind,
+                                                           events):
+    program = build(SILENT, f"-I{ROOT / 'include'}", "-Wl,--wrap=__kmpc_omp_task",
+                    "-fno-optimize-sibling-calls")
+    run = Scenario(SILENT, measure("timeout", 15, program, name, OMPSCOPE_OUTPUTS=outputs,
+                                   OMPSCOPE_EVENTS=events, OMP_WAIT_POLICY="passive"))
+    check_sums(run.profile)
+    assert repairs(run.results) == {"silent_suspensions": 3}
+    assert run.row("task", "silent")["count"] == 3
+    if kind:
+        assert run.row(kind, name)["count"] == 2
+        assert run.row(kind, name)["time_ns"] >= run.took["after"] - MS

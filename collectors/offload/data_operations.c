@@ -4,6 +4,7 @@
 #include "offload/contents.h"
 #include "offload/cuda.h"
 #include "offload/targets.h"
+#include "task_data.h"
 
 #include <stdlib.h>
 
@@ -280,7 +281,7 @@ void on_data_op_emi(ompt_scope_endpoint_t endpoint, ompt_data_t *target_task, om
                     int source_device, void *destination, int destination_device, size_t bytes,
                     const void *address)
 {
-    struct recorder *self = recorder_get();
+    struct recorder *self = recorder_in_running_task();
     struct offload_thread *thread = self ? offload_thread_get() : NULL;
     if (!thread)
         return;

@@ -4,6 +4,7 @@
 #include "call_paths.h"
 #include "collectors.h"
 #include "offload/cuda.h"
+#include "task_data.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -118,7 +119,7 @@ void on_target_emi(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int devic
                    ompt_data_t *task, ompt_data_t *target_task, ompt_data_t *target,
                    const void *address)
 {
-    struct recorder *self = recorder_get();
+    struct recorder *self = recorder_in_running_task();
     struct offload_thread *thread = self ? offload_thread_get() : NULL;
     if (thread && endpoint != ompt_scope_end)
         begin_target(self, thread, kind, device, address);

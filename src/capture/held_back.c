@@ -31,12 +31,17 @@ uint32_t held_back_level(const struct held_back *held)
     return held->count ? held->entries[held->count - 1].level : 0;
 }
 
-static struct held *newest(const struct held_back *held, uint64_t types)
+static struct held *newest_before(const struct held_back *held, uint32_t end, uint64_t types)
 {
-    for (uint32_t i = held->count; i-- > 0;)
+    for (uint32_t i = end; i-- > 0;)
         if (RECORD_BIT(held->entries[i].event.type) & types)
             return &held->entries[i];
     return NULL;
+}
+
+static struct held *newest(const struct held_back *held, uint64_t types)
+{
+    return newest_before(held, held->count, types);
 }
 
 static struct held *top_if(const struct held_back *held, enum record_type type)
@@ -152,15 +157,34 @@ static bool take_switch(struct recorder *self, const struct event *event)
     struct held *task = newest(held, TASKS);
     bool runs_held_task = task && task->event.type == RECORD_TASK_SWITCH;
     if (runs_held_task && (event->arg & SWITCH_AWAY || event->first == task->beneath)) {
-        held->running = task->beneath;
         drop_from(held, task);
         return false;
     }
+    if (runs_held_task && event->first == task->event.first)
+        return false;
     // Whether a task that is written leaves here, only the replay can tell.
     bool may_suspend = !task && held->running & ID_UNTIED;
     if (may_suspend || !(event->first & ID_UNTRACKED))
         return write_all(self);
     return hold(self, event, held_back_level(held));
+}
+
+// As in the replay, the untied tasks that lie on the named one have left.
+static bool take_current_task(struct recorder *self, uint64_t current)
+{
+    struct held_back *held = &self->pause.held;
+    const struct held *task = newest(held, TASKS);
+    while (task && task->event.type == RECORD_TASK_SWITCH && task->event.first & ID_UNTIED) {
+        if (task->beneath == current) {
+            drop_from(held, task);
+            return false;
+        }
+        const struct held *next = newest_before(held, (uint32_t)(task - held->entries), TASKS);
+        if (!next)
+            return task->beneath & ID_UNTIED && write_all(self);
+        task = next;
+    }
+    return !task;
 }
 
 static bool take_lock_event(struct held_back *held, const struct event *event)
@@ -200,7 +224,6 @@ static bool take(struct recorder *self, const struct event *event)
 {
     struct held_back *held = &self->pause.held;
     uint32_t level = held_back_level(held);
-    const struct held *task;
     switch (event->type) {
     case RECORD_THREAD_BEGIN:
     case RECORD_THREAD_END:
@@ -218,10 +241,7 @@ static bool take(struct recorder *self, const struct event *event)
     case RECORD_TASK_SWITCH:
         return take_switch(self, event);
     case RECORD_TASK_CURRENT:
-        task = newest(held, TASKS);
-        if (task && task->event.type == RECORD_TASK_SWITCH)
-            drop_from(held, task);
-        return !task;
+        return take_current_task(self, event->first);
     case RECORD_TASK_REOPEN:
         return !newest(held, TASKS) ||
                hold(self, &(struct event){RECORD_SYNC_BEGIN, SYNC_TASKGROUP, event->first, 0},
@@ -250,9 +270,7 @@ bool held_back_take(struct recorder *self, const struct event *event)
 {
     drop_unended(&self->pause.held, event);
     bool is_written = take(self, event);
-    // After such a switch the collector does not know either.
-    if (event->type != RECORD_TASK_SWITCH || !(event->arg & SWITCH_AWAY))
-        self->pause.held.running = self->context.task;
+    self->pause.held.running = self->context.task;
     return is_written;
 }
 

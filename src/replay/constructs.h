@@ -4,22 +4,17 @@
 #include "replay/regions.h"
 #include "replay/tasks.h"
 
-static uint32_t find_family(const struct replay *r, uint32_t from, uint32_t task,
-                            enum family family)
+static uint32_t find_family(const struct replay *r, enum family family)
 {
-    while (from > task && r->frames[from].family != family)
-        from--;
-    return from > task ? from : 0;
+    uint32_t index = depth(r);
+    while (index > r->is.task && r->frames[index].family != family)
+        index--;
+    return index > r->is.task ? index : 0;
 }
 
 static bool uncover_slowly(struct replay *r, uint64_t time, enum family family)
 {
-    uint32_t index = find_family(r, depth(r), r->is.task, family);
-    if (!index && runs_untied_task(r)) {
-        index = find_family(r, r->is.task - 1, current_task(r)->outer_task, family);
-        if (index)
-            suspend_silently(r);
-    }
+    uint32_t index = find_family(r, family);
     if (!index) {
         r->is.repairs[REPAIR_MISSING_BEGIN]++;
         return false;

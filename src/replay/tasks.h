@@ -150,24 +150,27 @@ HOT uint64_t task_beneath(const struct replay *r, const struct frame *task)
     return outer->family == FAMILY_TASK ? outer->id : 0;
 }
 
-HOT bool runs_untied_task(const struct replay *r)
+// How many tasks lie on `task`, if all of them are untied; otherwise 0.
+static uint32_t untied_tasks_on(const struct replay *r, uint64_t task)
 {
-    return current_task(r)->family == FAMILY_TASK && current_task(r)->id & ID_UNTIED;
+    const struct frame *frame = current_task(r);
+    for (uint32_t count = 1; frame->family == FAMILY_TASK && frame->id & ID_UNTIED; count++) {
+        if (task_beneath(r, frame) == task)
+            return count;
+        frame = &r->frames[frame->outer_task];
+    }
+    return 0;
 }
 
 // An untied task's last part can end without an event, when the thread that queued that part has
 // not yet returned from doing so and reports the completion. The part was short, then, and ends
 // with its last event, so that it never outlasts the completion.
-static inline void suspend_silently(struct replay *r)
-{
-    r->is.repairs[REPAIR_SILENT_SUSPENSION]++;
-    suspend_task(r);
-}
-
 static inline void note_current_task(struct replay *r, uint64_t task)
 {
-    if (runs_untied_task(r) && task_beneath(r, current_task(r)) == task)
-        suspend_silently(r);
+    for (uint32_t left = untied_tasks_on(r, task); left > 0; left--) {
+        r->is.repairs[REPAIR_SILENT_SUSPENSION]++;
+        suspend_task(r);
+    }
 }
 
 HOT void switch_task(struct replay *r, uint64_t time, unsigned flags, uint64_t next)
