@@ -71,7 +71,8 @@ void on_dispatch_counted(ompt_data_t *region, ompt_data_t *task, ompt_dispatch_t
 }
 
 ALWAYS_INLINE void record_scope(ompt_scope_endpoint_t endpoint, enum record_type begin,
-                                enum record_type end, unsigned arg, const ompt_data_t *task, const void *address)
+                                enum record_type end, unsigned arg, const ompt_data_t *task,
+                                const void *address)
 {
     struct recorder *self = recorder_in_task(task);
     if (self && begins(endpoint))

@@ -51,11 +51,11 @@ void untied_task_reopen_taskgroups(struct recorder *self, const struct untied_ta
         record_untimed(self, RECORD_TASK_REOPEN, 0, task->taskgroups[i].site);
 }
 
-void untied_task_end(struct recorder *self, ompt_data_t *data)
+void untied_task_end(struct recorder *self, ompt_data_t *data, enum task_outcome outcome)
 {
     struct untied_task *task = untied_task(data);
     record_untimed(self, RECORD_TASK_DURATION, 0, ticks_run(task));
-    data->value = task->id;
+    data->value = outcome == TASK_CANCELLED ? UNTIED_ENDED : task->id;
     free(task);
 }
 

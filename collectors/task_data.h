@@ -13,7 +13,7 @@ enum {
 struct untied_task {
     uint64_t id;
     uint64_t ran, running_since; // ticks
-    uint64_t beneath;            // the task that it interrupted when it was last restarted at once
+    uint64_t beneath;            // the task that it interrupted with its latest part
     bool has_started;
     uint32_t open_taskgroups;
     struct {
@@ -28,6 +28,9 @@ enum {
     UNTIED_TAG_SHIFT = 61,
     UNTIED_ALIGNMENT_BITS = 4,
 };
+
+// What is left of a cancelled one.
+#define UNTIED_ENDED ((uint64_t)(UNTIED_TAG + 1) << UNTIED_TAG_SHIFT)
 
 ALWAYS_INLINE struct untied_task *untied_task(const ompt_data_t *data)
 {
@@ -84,6 +87,6 @@ void untied_task_run(struct untied_task *task);
 void untied_task_pause(struct untied_task *task);
 void untied_task_reopen_taskgroups(struct recorder *self, const struct untied_task *task);
 // These two come before the record of the end, to which they add the whole duration.
-void untied_task_end(struct recorder *self, ompt_data_t *data);
+void untied_task_end(struct recorder *self, ompt_data_t *data, enum task_outcome outcome);
 void untied_taskgroup_end(struct recorder *self, struct untied_task *task);
 void untied_taskgroup_begin(struct untied_task *task, unsigned site);

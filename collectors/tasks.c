@@ -39,14 +39,24 @@ void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t 
         untied_task_create(task, task->value);
 }
 
-static void record_switch(struct recorder *self, unsigned flags, const ompt_data_t *next)
+static void begin_part(struct recorder *self, unsigned flags, const ompt_data_t *task)
 {
-    struct untied_task *untied = untied_task(next);
+    struct untied_task *untied = untied_task(task);
     bool resumes = untied && untied->has_started;
-    self->context.task = task_id(next);
+    if (untied)
+        untied->beneath = self->context.task;
+    self->context.task = task_id(task);
     record(self, RECORD_TASK_SWITCH, flags | (resumes ? SWITCH_RESUME : 0U), self->context.task, 0);
     if (resumes)
         untied_task_reopen_taskgroups(self, untied);
+}
+
+// A task that the runtime restarts at once, for want of room in the queue, is its own parent.
+static uint64_t task_after(const ompt_data_t *prior, const ompt_data_t *next)
+{
+    if (prior != next)
+        return task_id(next);
+    return untied_task(prior) ? untied_task(prior)->beneath : 0;
 }
 
 static void switch_carefully(struct recorder *self, ompt_data_t *prior, unsigned flags,
@@ -58,15 +68,14 @@ static void switch_carefully(struct recorder *self, ompt_data_t *prior, unsigned
     bool was_running = task_id(prior) == self->context.task;
     if (leaving && was_running)
         untied_task_pause(leaving);
-    // A task that the runtime restarts at once, for want of room in the queue, is its own parent.
-    if (prior == next && was_running) {
-        self->context.task = leaving ? leaving->beneath : 0;
+    if (was_running && (prior == next || (leaving && task_id(next) == leaving->beneath))) {
+        self->context.task = task_after(prior, next);
         record(self, RECORD_TASK_SWITCH, flags | SWITCH_AWAY, 0, 0);
-        return;
+        if (prior == next)
+            return;
+    } else {
+        begin_part(self, flags, next);
     }
-    if (prior == next && coming)
-        coming->beneath = self->context.task;
-    record_switch(self, flags, next);
     if (coming)
         untied_task_run(coming);
 }
@@ -74,21 +83,24 @@ static void switch_carefully(struct recorder *self, ompt_data_t *prior, unsigned
 static void end_carefully(struct recorder *self, ompt_data_t *prior, enum task_outcome outcome,
                           ompt_data_t *next)
 {
+    // In a cancelled taskgroup, libomp reports an untied task's suspension as its end, and then
+    // the end again when it discards the rest.
+    if (prior && prior->value == UNTIED_ENDED)
+        return;
     // A cancelled task never starts, and an untied one can end on a thread that it has left. But
     // when the running task is tied and not the one to go on with, the prior one is merely wrong.
-    uint64_t running = self->context.task;
-    if (task_id(prior) != running &&
-        (!running || running & ID_UNTIED || running == task_id(next))) {
+    uint64_t running = self->context.task, after = task_after(prior, next);
+    if (task_id(prior) != running && (!running || running & ID_UNTIED || running == after)) {
         // Untied tasks have left unseen. They lay on the prior one, unless that never started.
-        if (running & ID_UNTIED && running != task_id(next))
+        if (running & ID_UNTIED && running != after)
             record_untimed(self, RECORD_TASK_CURRENT, 0, task_id(prior));
         if (outcome == TASK_CANCELLED)
             note_running_task(self, next);
-        record_switch(self, SWITCH_IMPLIED, prior);
+        begin_part(self, SWITCH_IMPLIED, prior);
     }
     if (untied_task(prior))
-        untied_task_end(self, prior);
-    self->context.task = task_id(next);
+        untied_task_end(self, prior, outcome);
+    self->context.task = after;
     record(self, RECORD_TASK_END, outcome, 0, 0);
     if (untied_task(next))
         untied_task_run(untied_task(next));
@@ -163,5 +175,5 @@ void on_task_dependence(ompt_data_t *source, ompt_data_t *sink)
     // The source may end on another thread at any moment.
     uint64_t id = source ? __atomic_load_n(&source->value, __ATOMIC_RELAXED) : 0;
     if (self)
-        record_untimed(self, RECORD_TASK_EDGE, 0, id >> UNTIED_TAG_SHIFT == UNTIED_TAG ? 0 : id);
+        record_untimed(self, RECORD_TASK_EDGE, 0, id >> UNTIED_TAG_SHIFT >= UNTIED_TAG ? 0 : id);
 }

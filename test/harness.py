@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "test" / "programs"
+LINGERING = (f"{PROGRAMS}/numbers/lingering.c", "-Wl,--wrap=__kmpc_omp_task")
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build")).resolve()
 CLANG = os.environ.get("TEST_CLANG") or shutil.which("clang-19") or "clang"
 LIBRARY = BUILD / "libtool.so"

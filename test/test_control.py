@@ -16,7 +16,6 @@ from harness import MS, line_of
 INCLUDE = harness.ROOT / "include"
 PAUSES, REGIONS = "control/pauses.c", "control/regions.c"
 FLAGS = (f"-I{INCLUDE}", "-fno-optimize-sibling-calls")
-LINGERING = (f"{harness.PROGRAMS}/control/lingering.c", "-Wl,--wrap=__kmpc_omp_task")
 PAUSED = 600 * MS
 UNTIED = ["silent_suspensions"]
 
@@ -97,7 +96,7 @@ def test_the_end_is_for_good(play):
 
 @pytest.mark.parametrize("seed, events", [(1, "standard"), (2, "all"), (3, "mandatory")])
 def test_commands_at_random_moments_leave_consistent_results(play_unaudited, seed, events):
-    run = play_unaudited("chaos", *LINGERING, SEED=seed, OMPSCOPE_EVENTS=events,
+    run = play_unaudited("chaos", *harness.LINGERING, SEED=seed, OMPSCOPE_EVENTS=events,
                          OMPSCOPE_START_PAUSED=seed % 2)
     assert run.profile["paused_ns"] > 0 and run.row("parallel", "mixed")["count"] > 0
 

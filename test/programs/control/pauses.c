@@ -1,10 +1,9 @@
 // omp_control_tool between, inside and across constructs.
 #include "../numbers/stopwatch.h"
+#include "toggler.h"
 
 #include <ompscope.h>
-#include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
 
 enum {
     PAUSED_MS = 600,
@@ -148,34 +147,16 @@ static void killed(void)
     raise(SIGKILL);
 }
 
-static atomic_int is_done;
-
-static void *toggle(void *seed)
-{
-    static const omp_control_tool_t commands[] = {omp_control_tool_start, omp_control_tool_pause,
-                                                  omp_control_tool_start, omp_control_tool_pause,
-                                                  omp_control_tool_flush};
-    while (!is_done) {
-        control(commands[rand_r(seed) % 5]);
-        nanosleep(&(struct timespec){0, rand_r(seed) % 200000}, NULL);
-    }
-    return NULL;
-}
-
 static void chaos(void)
 {
-    const char *given = getenv("SEED");
-    unsigned seed = given ? (unsigned)strtoul(given, NULL, 10) : 1;
-    pthread_t toggler;
     omp_set_max_active_levels(2);
-    pthread_create(&toggler, NULL, toggle, &seed);
+    start_toggling();
     for (long long since = now_ns(); now_ns() - since < 400000000;) {
         mix(3, 5);
 #pragma omp parallel num_threads(2)
         mix(2, 1);
     }
-    is_done = 1;
-    pthread_join(toggler, NULL);
+    stop_toggling();
 }
 
 int main(int argc, char **argv)
