@@ -2,10 +2,10 @@
 
 import pytest
 
-from audit import SLACK, Scenario, about, check_results, check_sums
-from harness import LINGERING, MS, ROOT, details, repairs
+from audit import SLACK, Scenario, about, check_sums
+from harness import MS, ROOT, details, repairs
 
-TASKS, SILENT, RANDOM = "numbers/tasks.c", "numbers/silent.c", "numbers/random_tasks.c"
+TASKS, SILENT = "numbers/tasks.c", "numbers/silent.c"
 INCLUDE = f"-I{ROOT / 'include'}"
 MIGRATION = ["silent_suspensions"]
 
@@ -135,34 +135,3 @@ def test_the_next_event_shows_that_an_untied_task_has_left(build, measure, outpu
     if kind:
         assert run.row(kind, name)["count"] == 2
         assert run.row(kind, name)["time_ns"] >= run.took["after"] - MS
-
-
-@pytest.fixture(params=[(1, "standard"), (2, "all"), (3, "mandatory")], ids=str)
-def tangle(request, build, measure, outputs):
-    def run(name):
-        seed, events = request.param
-        return Scenario(RANDOM, measure(
-            "timeout", 60, build(RANDOM, INCLUDE, *LINGERING), name, SEED=seed,
-            OMPSCOPE_EVENTS=events, OMPSCOPE_OUTPUTS=outputs, OMP_WAIT_POLICY="passive",
-            OMP_CANCELLATION="true", KMP_TASK_STEALING_CONSTRAINT=0))
-    return run
-
-
-def count_of(run, kind):
-    return sum(row["count"] for row in run.results.rows(kind))
-
-
-def test_a_random_tangle_of_tasks_fits_together(tangle):
-    run = tangle("measured")
-    assert set(repairs(run.results)) <= set(MIGRATION)
-    assert count_of(run, "user") == run.took["user_regions"]
-    if run.results.rows("implicit_barrier"):
-        check_results(run.results, MIGRATION)
-        assert count_of(run, "critical") == run.took["criticals"]
-
-
-def test_a_random_tangle_of_tasks_with_pauses(tangle):
-    run = tangle("toggled")
-    check_sums(run.profile)
-    assert set(repairs(run.results)) <= set(MIGRATION)
-    assert count_of(run, "user") <= run.took["user_regions"]

@@ -109,8 +109,8 @@ static void measured(void)
             in_parts(seed + i, 1);
         branch_out(seed, DEPTH);
     }
-    report("user_regions", user_regions);
-    report("criticals", criticals);
+    report("user", user_regions);
+    report("critical", criticals);
 }
 
 static void toggled(void)
