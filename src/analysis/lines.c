@@ -94,21 +94,18 @@ static bool locate_missing(struct lines *lines, const struct run *run)
     for (size_t site = SITE_FIRST; site < lines->count; site++)
         recording->sites[site].directive = kinds[first[site]].directive;
     bool *is_data = find_data(recording);
-    struct symbols *symbols = NULL;
+    bool has_new = false;
     for (size_t site = SITE_FIRST; site < lines->count; site++) {
         if (lines->by_site[site].file || (!first[site] && !is_data[site]))
             continue;
-        if (!symbols)
-            symbols = symbols_open(recording->modules, recording->module_count);
+        has_new = true;
         lines->by_site[site] = is_data[site]
-                                   ? symbols_name_variable(symbols, &recording->sites[site])
-                                   : symbols_locate(symbols, &recording->sites[site]);
+                                   ? symbols_name_variable(run->symbols, &recording->sites[site])
+                                   : symbols_locate(run->symbols, &recording->sites[site]);
     }
     g_free(first);
     g_free(is_data);
-    if (symbols)
-        symbols_close(symbols);
-    return symbols != NULL;
+    return has_new;
 }
 
 // A label has its file as the compiler was given it, and debug information has the whole path.

@@ -38,7 +38,7 @@ struct profile *profile_new(const struct run *run)
     profile->task_graph = task_graph_of(run, &profile->constructs);
     profile->offload = offload_of(run, profile->lines, &profile->constructs);
     profile->counts = counts_merge(run, &profile->constructs);
-    profile->frames = stack_frames_open(run->recording);
+    profile->frames = stack_frames_open(run->recording, run->symbols);
     profile->call_tree =
         call_tree_merge(run, &profile->constructs, profile->lines, profile->frames);
     profile->hot_spots = hot_spots_merge(run, &profile->constructs, profile->frames);

@@ -110,6 +110,7 @@ struct run *run_open(const struct recording *recording)
 {
     struct run *run = g_new0(struct run, 1);
     run->recording = recording;
+    run->symbols = symbols_open(recording->modules, recording->module_count);
     run->timebase = timebase_of(recording);
     run->thread_count = recording->thread_count;
     run->threads = g_new0(struct thread_run, run->thread_count);
@@ -276,6 +277,7 @@ void run_free(struct run *run)
 {
     drop_replays(run);
     g_clear_pointer(&run->join, join_free);
+    symbols_close(run->symbols);
     g_free(run->threads);
     g_free(run);
 }

@@ -22,6 +22,7 @@ struct thread_run {
 
 struct run {
     const struct recording *recording;
+    struct symbols *symbols; // one for all, as debug information may have to be unpacked
     struct timebase timebase;
     uint64_t end;               // ticks
     struct thread_run *threads; // as in the recording

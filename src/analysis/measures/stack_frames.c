@@ -11,12 +11,14 @@ struct stack_frames {
     json_t *kept;      // by "module:address", a list of [file, line, function, module]
     GHashTable *known; // the same as places
     struct symbols *symbols;
+    bool has_new;
 };
 
-struct stack_frames *stack_frames_open(const struct recording *recording)
+struct stack_frames *stack_frames_open(const struct recording *recording, struct symbols *symbols)
 {
     struct stack_frames *frames = g_new0(struct stack_frames, 1);
     frames->recording = recording;
+    frames->symbols = symbols;
     frames->path = g_build_filename(recording->folders.stored, "frames.json", NULL);
     frames->kept = json_load_file(frames->path, 0, NULL);
     if (!json_is_object(frames->kept)) {
@@ -30,12 +32,11 @@ struct stack_frames *stack_frames_open(const struct recording *recording)
 
 void stack_frames_close(struct stack_frames *frames)
 {
-    g_autofree char *text = frames->symbols && frames->recording->is_on_this_host
+    g_autofree char *text = frames->has_new && frames->recording->is_on_this_host
                                 ? json_dumps(frames->kept, JSON_COMPACT)
                                 : NULL;
     if (text)
         file_replace(frames->path, text, strlen(text), NULL);
-    g_clear_pointer(&frames->symbols, symbols_close);
     json_decref(frames->kept);
     g_hash_table_unref(frames->known);
     g_free(frames->path);
@@ -84,8 +85,7 @@ const GArray *stack_frames_at(struct stack_frames *frames, const struct module *
     g_array_set_clear_func(places, (GDestroyNotify)place_clear);
     read_kept(json_object_get(frames->kept, key), places);
     if (!places->len) {
-        if (!frames->symbols)
-            frames->symbols = symbols_open(recording->modules, recording->module_count);
+        frames->has_new = true;
         struct found_frames found = {places, json_array()};
         symbols_visit_frames(frames->symbols, module, address, add_frame, &found);
         json_object_set_new(frames->kept, key, found.kept);

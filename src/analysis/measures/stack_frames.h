@@ -6,7 +6,7 @@
 
 struct stack_frames;
 
-struct stack_frames *stack_frames_open(const struct recording *recording);
+struct stack_frames *stack_frames_open(const struct recording *recording, struct symbols *symbols);
 void stack_frames_close(struct stack_frames *frames);
 
 // Of struct place, the outermost first, and never empty. `module` may be NULL.
