@@ -91,3 +91,10 @@ def test_prints_the_speed_of_each_command():
                     "--scale", 0.002]).stdout
     assert_row(output, "locks", r"8,0\d\d", *[NUMBER] * 6)
     assert_row(output, "gcc", NUMBER, NUMBER)
+
+
+def test_prints_the_cost_of_debug_information_and_of_opening_the_page():
+    output = check([*BENCH, "--rounds", 1, "--threads", THREADS, "--cases", "debug-info,page",
+                    "--scale", 0.002]).stdout
+    assert_row(output, "compressed", *[NUMBER] * 3)
+    assert_row(output, "256 threads", *[NUMBER] * 2)

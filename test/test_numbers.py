@@ -284,3 +284,13 @@ def test_gccs_single_ends_at_its_barrier(built_by_gcc, measure, outputs):
     run = audit.run_scenario(built_by_gcc, WORKSHARING, "one_works", measure, outputs,
                              allowed_repairs=["missing_ends"])
     assert run.results.row("single")["time_ns"] == about(run.took["single"])
+
+
+def test_events_at_known_sites_write_nothing_that_threads_share(build, measure, outputs):
+    source = "numbers/unshared.c"
+    run = audit.Scenario(source, measure(build(source, "-D_GNU_SOURCE"), OMPSCOPE_OUTPUTS=outputs,
+                                         OMP_WAIT_POLICY="passive"))
+    assert run.took["written_at_first"] == 1
+    # A stalled run can meet the call for a drain, which comes every two seconds.
+    assert 0 in run.reported["written"]
+    assert run.results.row("parallel")["count"] == 120

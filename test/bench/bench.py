@@ -14,6 +14,7 @@ from typing import Callable, Iterable
 
 from advice import measure_advice
 from commands import measure_commands, measure_launcher
+from large import measure_debug_information, measure_page
 from measures import measure_measures
 from offload import measure_offload
 from pairs import HERE, Bench, BenchError, Tool
@@ -31,6 +32,8 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "commands": measure_commands,
     "launcher": measure_launcher,
     "ranks": measure_ranks,
+    "debug-info": measure_debug_information,
+    "page": measure_page,
     "measures": measure_measures,
     "advice": measure_advice,
 }
