@@ -9,7 +9,7 @@ from harness import line_of
 
 # Whatever else runs on the machine takes cores away, which is lost time that the tool rightly
 # reports. A wrong analysis is wrong every time.
-ATTEMPTS = 6
+ATTEMPTS = 30
 
 
 @pytest.fixture
