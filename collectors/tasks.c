@@ -93,7 +93,7 @@ static void end_carefully(struct recorder *self, ompt_data_t *prior, enum task_o
     if (task_id(prior) != running && (!running || running & ID_UNTIED || running == after)) {
         // Untied tasks have left unseen. They lay on the prior one, unless that never started.
         if (running & ID_UNTIED && running != after)
-            record_untimed(self, RECORD_TASK_CURRENT, 0, task_id(prior));
+            record_untimed(self, RECORD_TASK_CURRENT, outcome == TASK_CANCELLED, task_id(prior));
         if (outcome == TASK_CANCELLED)
             note_running_task(self, next);
         begin_part(self, SWITCH_IMPLIED, prior);

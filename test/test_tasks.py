@@ -117,6 +117,11 @@ def test_tasks_outside_regions_and_regions_inside_tasks(scenario):
     assert run.row("task", "forking")["time_ns"] >= run.row("parallel", "in_task")["max_ns"]
 
 
+@pytest.fixture
+def silent(build):
+    return build(SILENT, INCLUDE, "-Wl,--wrap=__kmpc_omp_task", "-fno-optimize-sibling-calls")
+
+
 @pytest.mark.parametrize("name, kind, events", [
     ("user_end", "user", "standard"), ("user_begin", "user", "standard"),
     ("lock_end", "critical", "standard"), ("lock_begin", "critical", "standard"),
@@ -124,10 +129,9 @@ def test_tasks_outside_regions_and_regions_inside_tasks(scenario):
     ("untied_end", "task", "standard"), ("untied_end", "task", "all"),
     ("tied_end", "task", "mandatory"), ("user_end", "user", "mandatory"),
     ("flush", None, "all"), ("region_end", None, "standard"), ("region_end", None, "mandatory")])
-def test_the_next_event_shows_that_an_untied_task_has_left(build, measure, outputs, name, kind,
+def test_the_next_event_shows_that_an_untied_task_has_left(silent, measure, outputs, name, kind,
                                                            events):
-    program = build(SILENT, INCLUDE, "-Wl,--wrap=__kmpc_omp_task", "-fno-optimize-sibling-calls")
-    run = Scenario(SILENT, measure("timeout", 15, program, name, OMPSCOPE_OUTPUTS=outputs,
+    run = Scenario(SILENT, measure("timeout", 15, silent, name, OMPSCOPE_OUTPUTS=outputs,
                                    OMPSCOPE_EVENTS=events, OMP_WAIT_POLICY="passive"))
     check_sums(run.profile)
     assert repairs(run.results) == {"silent_suspensions": 3}
@@ -135,3 +139,10 @@ def test_the_next_event_shows_that_an_untied_task_has_left(build, measure, outpu
     if kind:
         assert run.row(kind, name)["count"] == 2
         assert run.row(kind, name)["time_ns"] >= run.took["after"] - MS
+
+
+def test_an_untied_task_that_left_in_a_pause_does_not_outlast_its_region(silent, measure):
+    results = measure("timeout", 15, silent, OMPSCOPE_EVENTS="mandatory",
+                      OMP_WAIT_POLICY="passive")
+    assert not results.profile["constructs"] and not repairs(results)
+    assert "fit together" not in results.process.stderr

@@ -170,7 +170,7 @@ static bool take_switch(struct recorder *self, const struct event *event)
 }
 
 // As in the replay, the untied tasks that lie on the named one have left.
-static bool take_current_task(struct recorder *self, uint64_t current)
+static bool take_current_task(struct recorder *self, uint64_t current, bool is_guess)
 {
     struct held_back *held = &self->pause.held;
     const struct held *task = newest(held, TASKS);
@@ -180,8 +180,10 @@ static bool take_current_task(struct recorder *self, uint64_t current)
             return false;
         }
         const struct held *next = newest_before(held, (uint32_t)(task - held->entries), TASKS);
-        if (!next)
+        if (!next && is_guess)
             return task->beneath & ID_UNTIED && write_all(self);
+        if (!next)
+            drop_from(held, task);
         task = next;
     }
     return !task;
@@ -241,7 +243,7 @@ static bool take(struct recorder *self, const struct event *event)
     case RECORD_TASK_SWITCH:
         return take_switch(self, event);
     case RECORD_TASK_CURRENT:
-        return take_current_task(self, event->first);
+        return take_current_task(self, event->first, event->arg);
     case RECORD_TASK_REOPEN:
         return !newest(held, TASKS) ||
                hold(self, &(struct event){RECORD_SYNC_BEGIN, SYNC_TASKGROUP, event->first, 0},

@@ -98,15 +98,18 @@ static void catch_up(struct recorder *self)
     readings_restart(self);
 }
 
-static bool ends_region_that_was_not_kept(const struct recorder *self, const struct event *event)
+// Some events are reported late: a task's silent leave, and the end of a region that was not kept.
+static bool belongs_to_pause(const struct recorder *self, const struct event *event)
 {
+    if (event->type == RECORD_TASK_CURRENT)
+        return self->pause.is_on;
     return held_back_is_ended_by(&self->pause.held, event) &&
            (event->type == RECORD_JOIN || self->pause.kept_region != self->pause.held_region);
 }
 
 bool pauses_admit(struct recorder *self, const struct event *event)
 {
-    if (pauses_have_changed(self) && !ends_region_that_was_not_kept(self, event))
+    if (pauses_have_changed(self) && !belongs_to_pause(self, event))
         catch_up(self);
     if (!self->pause.is_on || self->pause.is_exempt || held_back_take(self, event))
         return true;

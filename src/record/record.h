@@ -44,7 +44,7 @@ enum record_type {
     RECORD_TASK_SWITCH,      // switch_flag           next task:64
     RECORD_TASK_END,         // task_outcome
     RECORD_TASK_FULFIL,      // is late               task:64
-    RECORD_TASK_CURRENT,     //                       the task that the runtime calls current:64
+    RECORD_TASK_CURRENT,     // is a guess            the task that the runtime calls current:64
     RECORD_TASK_REOPEN,      //                       site of a resumed task's open taskgroup:32
     RECORD_TASK_DURATION,    //                       ticks, on all threads, of what ends next:64
     RECORD_DEPENDENCE,       // dependence_type       address or iteration:64

@@ -125,6 +125,21 @@ static void region_end(void)
     leave_silently();
 }
 
+// The part and its region end in a pause, but its thread has no event until after the restart.
+static void in_pause(void)
+{
+    omp_get_max_threads(); // until then, libomp answers that there is no tool
+    omp_control_tool(omp_control_tool_pause, 0, NULL);
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == 0) {
+        queue_last_part(1);
+    } else {
+        run_last_parts(1);
+        released = 1;
+    }
+    omp_control_tool(omp_control_tool_start, 0, NULL);
+}
+
 static const struct scenario scenarios[] = {
     {"user_end", user_end},     {"user_begin", user_begin},
     {"lock_end", lock_end},     {"lock_begin", lock_begin},
@@ -135,6 +150,10 @@ static const struct scenario scenarios[] = {
 
 int main(int argc, char **argv)
 {
+    if (argc == 1) {
+        in_pause();
+        return 0;
+    }
     int status = 0;
     for (depth = 1; depth <= DEEPEST; depth++) {
         asked = queued = started = released = 0;
