@@ -3,6 +3,8 @@
 
 static atomic_int visits;
 
+// The dynamic loop is monotonic because libomp's work stealing, tool or not, now and then aborts on
+// what a loop of another schedule has left in its buffers.
 static void mixture(void)
 {
 #pragma omp parallel num_threads(3) // @region
@@ -10,7 +12,7 @@ static void mixture(void)
 #pragma omp for schedule(static) // @static
         for (int i = 0; i < 30; i++)
             visits++;
-#pragma omp for schedule(dynamic, 2) // @dynamic
+#pragma omp for schedule(monotonic : dynamic, 2) // @dynamic
         for (int i = 0; i < 40; i++)
             visits++;
 #pragma omp for schedule(guided) nowait // @guided
