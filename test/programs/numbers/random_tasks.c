@@ -83,6 +83,7 @@ static void depending(unsigned seed, int depth)
 static void looping(unsigned seed, int depth)
 {
 #pragma omp taskloop untied num_tasks(2)
+    // NOLINTNEXTLINE(clang-diagnostic-sign-*,clang-diagnostic-shorten-*): clang's own counter
     for (unsigned i = 0; i < 2; i++)
         branch_out(seed + i, depth);
 }
