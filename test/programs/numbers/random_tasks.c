@@ -1,7 +1,6 @@
 // A seeded tangle of every kind of task and wait. libomp deadlocks on it, tool or not, unless
 // KMP_TASK_STEALING_CONSTRAINT=0.
-#include "../control/toggler.h"
-#include "stopwatch.h"
+#include "tangle.h"
 
 #include <ompscope.h>
 
@@ -99,7 +98,7 @@ static void branch_out(unsigned seed, int depth)
     }
 }
 
-static void measured(void)
+static void tangle(void)
 {
     for (unsigned round = 0; round < ROUNDS; round++)
 #pragma omp parallel num_threads(3)
@@ -114,17 +113,7 @@ static void measured(void)
     report("critical", criticals);
 }
 
-static void toggled(void)
-{
-    omp_get_max_threads();
-    start_toggling();
-    measured();
-    stop_toggling();
-}
-
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {
-        {"measured", measured}, {"toggled", toggled}, {NULL, NULL}};
-    return run_scenario(scenarios, argc, argv);
+    return run_tangle(tangle, argc, argv);
 }

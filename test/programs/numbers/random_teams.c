@@ -1,6 +1,5 @@
 // A seeded tangle of regions, worksharing, locks and cancellation. All of a team take the same way.
-#include "../control/toggler.h"
-#include "stopwatch.h"
+#include "tangle.h"
 
 enum {
     ROUNDS = 100,
@@ -145,7 +144,7 @@ static void step_together(unsigned seed, int depth)
     }
 }
 
-static void measured(void)
+static void tangle(void)
 {
     omp_set_max_active_levels(2);
     omp_init_lock(&lock);
@@ -158,17 +157,7 @@ static void measured(void)
     report("task", tasks);
 }
 
-static void toggled(void)
-{
-    omp_get_max_threads();
-    start_toggling();
-    measured();
-    stop_toggling();
-}
-
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {
-        {"measured", measured}, {"toggled", toggled}, {NULL, NULL}};
-    return run_scenario(scenarios, argc, argv);
+    return run_tangle(tangle, argc, argv);
 }
