@@ -1,13 +1,11 @@
 """Seeded random events: legal ones give the model's profile, illegal ones a valid trace."""
 
-import random
-
 import pytest
 from pytest import approx
 
 import audit
 from harness import MODES, by_thread
-from scripted import ompt
+from scripted.damage import damage
 from scripted.model import Model
 from scripted.random_program import RandomProgram
 from scripted.script import START
@@ -84,34 +82,6 @@ def test_a_cut_timeline_leaves_the_totals_exact(play):
     assert not results.profile["timeline_complete"]
     check_rows(results, program, model)
     check_threads(results, program, model)
-
-
-def damage(script, seed):
-    """Drops, repeats, moves and garbles steps. Data stays data, so that no pointer is wild."""
-    chance = random.Random(seed)
-    steps = script.steps
-    data = [word for step in steps for word in step[3:] if str(word).startswith("d")]
-    for _ in range(chance.choice([1, 3, 10, len(steps) // 4])):
-        index = chance.randrange(len(steps))
-        step = list(steps[index])
-        if step[2] not in ompt.CALLBACKS:
-            continue
-        harm = chance.choice(["drop", "repeat", "move", "rethread", "garble"])
-        if harm != "repeat":
-            del steps[index]
-        if harm in ("repeat", "move"):
-            step[0] = chance.choice(steps)[0]
-        elif harm == "rethread":
-            step[1] = chance.randrange(len(script.threads) + 1)
-        elif harm == "garble":
-            at = chance.randrange(3, len(step))
-            if str(step[at]).startswith("d"):
-                step[at] = chance.choice([0, chance.choice(data)])
-            elif step[at]:
-                step[at] = chance.choice([0, chance.randrange(16), chance.getrandbits(32)])
-        if harm != "drop":
-            steps.insert(index, step)
-    return script
 
 
 @pytest.mark.parametrize("seed", range(50))

@@ -11,30 +11,17 @@ import harness
 import offloading
 from bench.counting_papi import papi_folder
 from harm import in_both_modes
+from sanitizing import CHECKS, FIXED_ADDRESSES, assert_clean, sanitized_build
 
 SOURCES = harness.ROOT / "src"
 FUZZER = "test/fuzz-recording-file"
-CHECKS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-# Older sanitizers can't cope with the address randomisation of newer kernels.
-FIXED_ADDRESSES = [] if harness.run(["setarch", "-R", "true"]).returncode else ["setarch", "-R"]
 
 
 @pytest.fixture(scope="session")
 def sanitized():
-    """One unoptimised build, kept from run to run, serves the programs and the fuzzer."""
-    folder = harness.BUILD / "sanitized"
-    if not (folder / "build.ninja").exists():
-        flags = " ".join([*CHECKS, "-fsanitize=fuzzer-no-link", "-gline-tables-only"])
-        harness.check(["meson", "setup", "--buildtype=plain", "-Db_lundef=false", folder,
-                       harness.ROOT], env={**os.environ, "CC": harness.CLANG, "CFLAGS": flags})
-    harness.check(["ninja", "-C", folder, "libtool.so", "ompscope", FUZZER], timeout=800)
+    folder = sanitized_build("sanitized", "libtool.so", FUZZER)
     harness.copy_launcher_libraries(folder)
     return folder
-
-
-def assert_clean(process):
-    assert "Sanitizer" not in process.stderr, process.stderr
-    assert "runtime error" not in process.stderr, process.stderr
 
 
 def test_the_ring_under_thread_sanitizer(build, tmp_path):

@@ -169,3 +169,100 @@ def test_random_graphs_have_the_span_that_a_model_gives(play, seed):
     assert results.profile["task_graph"]["span_ns"] == START + span.total()
     assert {line: ns for (_, line), ns in path_of(results).items()} == {0: START, **span}
     assert marked_tasks(results).keys() == span.keys() - {REGION}
+
+
+class RandomTree:
+    """Plays recursive tasks on one thread, the newest first, and now and then in another way.
+
+    A path is a list of (task, site, ns)."""
+
+    def __init__(self, seed, thread):
+        self.random, self.thread, self.work = random.Random(seed), thread, 0
+        self.sites = range(10, 10 + self.random.choice([1, 3, 9]))
+        self.oddness = self.random.choice([0, 0.02, 0.1])
+        self.ends = []
+
+    def spend(self, path, task):
+        ns = self.random.randrange(1, 10 ** self.random.randint(4, 7))
+        self.thread.spend(ns)
+        self.work += ns
+        return [*path, (task.data, task.site, ns)]
+
+    def is_odd(self):
+        return self.random.random() < self.oddness
+
+    def run(self, task, path, depth):
+        with self.thread.running(task):
+            self.ends.append(self.body(task, path, depth + 1))
+        return self.ends[-1]
+
+    def run_all(self, waiting, depth):
+        return [self.run(*waiting.pop(0 if self.is_odd() else -1), depth) for _ in list(waiting)]
+
+    def create_some(self, task, path, depth):
+        """Returns the path afterwards, and the ends of those that have run."""
+        waiting, ends = [], []
+        for _ in range(self.random.randrange(4)):
+            path = self.spend(path, task)
+            way = self.random.choice(["later", "later", "at once", "undeferred"])
+            child = self.thread.create(self.random.choice(self.sites),
+                                       ompt.UNDEFERRED if way == "undeferred" else 0)
+            if way == "later":
+                waiting.append((child, path))
+            elif way == "at once":
+                ends.append(self.run(child, path, depth))
+            else:
+                path = self.run(child, path, depth)
+        return self.spend(path, task), waiting, ends
+
+    def body(self, task, path, depth):
+        for _ in range(self.random.randint(1, 2) if depth < 4 else 0):
+            if self.random.random() < 0.3:
+                first = len(self.ends)
+                with self.thread.taskgroup(WAIT) as begin_wait:
+                    path, waiting, _ = self.create_some(task, path, depth)
+                    begin_wait()
+                    self.run_all(waiting, depth)
+                path = longest(path, *self.ends[first:])
+                continue
+            path, waiting, ends = self.create_some(task, path, depth)
+            if self.is_odd() and not waiting:
+                break
+            with self.thread.taskwait(WAIT):
+                path = longest(path, *ends, *self.run_all(waiting, depth))
+        return self.spend(path, task)
+
+
+def longest(*paths):
+    return max(paths, key=lambda path: sum(ns for _, _, ns in path))
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_random_recursion_has_the_path_that_a_model_gives(play, seed):
+    script = Script()
+    with script.main.parallel(REGION, 2) as team:
+        tree = RandomTree(seed, team[0])
+        tree.run(team[0].create(CHAIN), [], -1)
+    results = play(script.finish())
+    path, lines = longest(*tree.ends), collections.Counter({0: START})
+    for _, site, ns in path:
+        lines[site] += ns
+    assert results.profile["task_graph"]["work_ns"] == START + tree.work
+    assert {line: ns for (_, line), ns in path_of(results).items()} == lines
+    assert marked_tasks(results) == collections.Counter(site for _, site in
+                                                        {step[:2] for step in path})
+
+
+@pytest.mark.parametrize("barriers", [1, 2, 9])
+@pytest.mark.parametrize("outer_size", [2, 12])
+def test_a_nested_team_that_passes_its_barriers_within_one_tick(play, outer_size, barriers):
+    script = Script()
+    with script.main.parallel(REGION, outer_size) as outer:
+        with outer[0].running(outer[0].create(CHAIN)), outer[0].parallel(ASIDE, 2) as inner:
+            inner[1].spend(100 * MS)
+            for _ in range(barriers):
+                inner.barrier(WAIT)
+        outer.barrier(WAIT)
+    results = play(script.finish())
+    assert path_of(results) == {("task", CHAIN): 100 * MS, ("serial", 0): START}
+    assert results.row("parallel", ASIDE)["efficiency"]["load_balance"] == 0.5

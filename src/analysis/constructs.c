@@ -13,7 +13,7 @@ static void construct_free(void *data)
 }
 
 // Without a line, the function's name has the offset.
-static int compare_identities(const struct construct *a, const struct construct *b)
+int constructs_compare(const struct construct *a, const struct construct *b)
 {
     int order = strcmp(a->place->file, b->place->file);
     if (!order)
@@ -29,13 +29,13 @@ static int compare_identities(const struct construct *a, const struct construct 
 
 static int by_identity(const void *a, const void *b)
 {
-    return compare_identities(a, b);
+    return constructs_compare(a, b);
 }
 
 static int by_time(const void *a, const void *b)
 {
     const struct construct *one = *(void *const *)a, *other = *(void *const *)b;
-    return one->time_ns == other->time_ns  ? compare_identities(one, other)
+    return one->time_ns == other->time_ns  ? constructs_compare(one, other)
            : one->time_ns > other->time_ns ? -1
                                            : 1;
 }

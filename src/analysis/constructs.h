@@ -52,6 +52,8 @@ struct constructs constructs_merge(const struct run *run, const struct lines *li
 void constructs_free(struct constructs *constructs);
 // The one that a thread's row went into, or NULL.
 struct construct *constructs_find(const struct constructs *constructs, uint64_t row_key);
+// By kind and place, so the same in every report.
+int constructs_compare(const struct construct *a, const struct construct *b);
 
 static inline bool construct_is(const struct construct *construct, const char *kind)
 {

@@ -138,11 +138,11 @@ struct run *run_open(const struct recording *recording)
                           ticks_in(&run->timebase, LONGEST_BARRIER_NS)};
     announce_pass(run, "joining threads");
     run->join = has_timeline ? join_threads(recording, run->timeline_end, grain) : NULL;
-    if (run->join && run->join->file.error) {
+    if (run->join && run->join->files.error) {
         recording_note(
             recording,
             "There is no timeline, for want of a temporary file in the results folder: %s.",
-            g_strerror(run->join->file.error));
+            g_strerror(run->join->files.error));
         g_clear_pointer(&run->join, join_free);
         if (!run->is_summed)
             parallel_for(run->thread_count, fold_thread, run);
@@ -170,16 +170,19 @@ static void replay_with_replies(size_t index, void *data)
     const struct run *run = drawing->run;
     const struct canvas *canvas = drawing->canvas;
     struct cursor cursor = {.recording = run->recording, .thread = &run->recording->threads[index]};
-    struct spool_reader replies = spool_read(&run->join->threads[index].replies);
     struct thread_run thread = {.number = cursor.thread->number,
                                 .replay = cursor_new_replay(&cursor, run->timeline_end)};
     thread.replay->hooks = (struct hooks){
         .decoder = &drawing_decoder,
-        .replies = &replies.source,
         .timeline = canvas ? canvas->timeline : NULL,
         .drawn = canvas ? canvas->begin_thread(canvas->self, index, thread.replay) : NULL,
         .sampler = drawing->samplers ? drawing->samplers[index] : NULL,
         .hide_tasks = run->join->tasks_conflict || run->join->teams_conflict};
+    struct spool_reader replies[TOPIC_COUNT];
+    for (int topic = 0; topic < TOPIC_COUNT; topic++) {
+        replies[topic] = spool_read(&run->join->threads[index].replies[topic]);
+        thread.replay->hooks.replies[topic] = &replies[topic].source;
+    }
     cursor_feed_all(&cursor, thread.replay);
     thread.is_whole = cursor.is_whole;
     if (!thread.is_whole) // what it did next is not known
@@ -187,7 +190,8 @@ static void replay_with_replies(size_t index, void *data)
     finish_thread(&thread, run->timeline_end);
     if (canvas)
         canvas->end_thread(thread.replay->hooks.drawn, thread.replay);
-    g_free(replies.buffer);
+    for (int topic = 0; topic < TOPIC_COUNT; topic++)
+        g_free(replies[topic].buffer);
     if (drawing->kept)
         drawing->kept[index] = thread;
     else

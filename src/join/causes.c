@@ -79,16 +79,17 @@ static uint64_t take(uint64_t *from, uint64_t most)
 }
 
 // With tasks, any thread could have done most of the work, unless the graph forbade it.
-static void charge_with_tasks(const struct charge *charge, struct idleness idleness)
+static void charge_with_tasks(const struct charge *charge, const struct idleness *idleness)
 {
     const struct team_stretch *stretch = charge->stretch;
-    uint64_t task_work = 0, threads = charge->threads, tiny = charge->sweep->grain.tiny_task;
+    uint64_t task_work = 0, threads = charge->threads,
+             tiny = charge->sweep->roster->grain.tiny_task;
     for (uint32_t slot = 0; slot < charge->region->count; slot++)
         task_work += leg_of(charge, slot) ? leg_of(charge, slot)->task_work : 0;
-    uint64_t idle = idleness.uneven + idleness.shared;
-    uint64_t starved = beyond(threads * stretch->heaviest.length, idleness.work);
-    uint64_t by_own_code = beyond(threads * (stretch->heaviest.length - idleness.path_task_work),
-                                  idleness.work - task_work);
+    uint64_t idle = idleness->uneven + idleness->shared;
+    uint64_t starved = beyond(threads * stretch->heaviest.length, idleness->work);
+    uint64_t by_own_code = beyond(threads * (stretch->heaviest.length - idleness->path_task_work),
+                                  idleness->work - task_work);
     uint64_t task = row_key(KIND_TASK, stretch->task_site);
 
     // Creating a task counts as its creator's work, so tiny ones look like serial code.
@@ -103,32 +104,32 @@ static void charge_with_tasks(const struct charge *charge, struct idleness idlen
     if (own_code)
         charge_last_arrival(charge, own_code);
     uint64_t path = take(&idle, beyond(starved, by_own_code));
-    if (path && idleness.path_task_work)
-        add_loss(charge, CAUSE_PATH, row_key(KIND_TASK, idleness.path_site), path);
+    if (path && idleness->path_task_work)
+        add_loss(charge, CAUSE_PATH, row_key(KIND_TASK, idleness->path_site), path);
     // The last tasks were too long to go round.
-    if (idle > idleness.shared && !are_tiny)
+    if (idle > idleness->shared && !are_tiny)
         add_loss(charge, CAUSE_UNEVEN,
-                 idleness.path_task_work ? row_key(KIND_TASK, idleness.path_site) : task,
-                 idle - idleness.shared);
+                 idleness->path_task_work ? row_key(KIND_TASK, idleness->path_site) : task,
+                 idle - idleness->shared);
 }
 
 void causes_charge(struct sweep *sweep, const struct region *region, uint64_t number,
-                   struct idleness idleness)
+                   const struct idleness *idleness)
 {
     const struct team_stretch *stretch = &region->stretches[number % OPEN_STRETCHES];
-    struct charge charge = {sweep, region, stretch, number, idleness.threads};
+    struct charge charge = {sweep, region, stretch, number, idleness->threads};
     if (stretch->tasks) {
         charge_with_tasks(&charge, idleness);
         return;
     }
     // Unevenness within the runtime's own cost is its jitter.
     bool is_uneven =
-        idleness.uneven > idleness.shared && charge_last_arrival(&charge, idleness.uneven);
+        idleness->uneven > idleness->shared && charge_last_arrival(&charge, idleness->uneven);
     // The first stretch has the fork in it.
     struct loss *runtime =
         add_loss(&charge, CAUSE_RUNTIME, number == 1 ? region->key : stretch->barrier,
-                 MIN(idleness.shared + (is_uneven ? 0 : idleness.uneven),
-                     idleness.threads * sweep->grain.longest_barrier));
-    runtime->work += idleness.work;
+                 MIN(idleness->shared + (is_uneven ? 0 : idleness->uneven),
+                     idleness->threads * sweep->roster->grain.longest_barrier));
+    runtime->work += idleness->work;
     runtime->executions += number > 1 || stretch->barrier == region->key;
 }

@@ -1,113 +1,156 @@
 #include "join/feed.h"
 
-#include "support/parallel.h"
+#include "join/heap.h"
 
 enum {
+    LARGEST_BATCH = 4096,
+    QUESTIONS_FOR_EACH_WORKER = 256,
     QUESTIONS_IN_FLIGHT = 1 << 15,
-    SMALLEST_BATCH = 512,
+    // So few that their questions are still in the fastest cache for the digest.
+    WORDS_AT_A_TIME = 512,
+    MOST_REPLY_BYTES = 64 * 1024,
     FIRST_CAPACITY = 16,
-    BYTES_WORTH_THREADS = 256 * 1024,
 };
+
+static size_t queue_count(const struct question_queue *queue)
+{
+    return (size_t)(queue->end - queue->first);
+}
 
 static void grow(struct question_queue *queue)
 {
-    size_t count = (size_t)(queue->end - queue->first),
-           capacity = MAX(FIRST_CAPACITY, count + count / 2);
+    size_t count = queue_count(queue), capacity = MAX(FIRST_CAPACITY, count + count / 2);
     queue->first = g_renew(struct question, queue->first, capacity);
     queue->end = queue->first + count;
     queue->limit = queue->first + capacity;
 }
 
-static void fill(void *job, void *data)
+static void carry_over(struct feed *feed, unsigned topic)
 {
-    struct feed *feed = job;
-    struct feeds *feeds = data;
-    struct question_queue *queue = &feed->filling;
-    while (feed->replay && (size_t)(queue->end - queue->first) < feeds->batch)
-        if (!cursor_feed(&feed->cursor, feed->replay, &feed->block)) {
-            replay_finish(feed->replay, feeds->end, feed->cursor.is_whole);
-            feed->is_main = feed->replay->is.is_main;
-            feed->is_helper = feed->replay->is.is_helper;
-            g_clear_pointer(&feed->replay, replay_free);
-            g_clear_pointer(&feed->block.data, free);
-        }
-    g_mutex_lock(&feeds->lock);
-    feed->is_filled = true;
-    g_cond_signal(&feeds->filled);
-    g_mutex_unlock(&feeds->lock);
+    struct question_queue *queue = &feed->queues[topic], former = *queue;
+    size_t taken = feed->window[topic].to, left = queue_count(queue) - taken;
+    feed->window[topic] = (struct window_part){0};
+    if (!queue_count(queue))
+        return;
+    *queue = feed->spares[topic];
+    feed->spares[topic] = former;
+    for (queue->end = queue->limit; queue_count(queue) <= left; queue->end = queue->limit)
+        grow(queue);
+    memcpy(queue->first, former.first + taken, left * sizeof *queue->first);
+    queue->end = queue->first + left;
 }
 
-static void order_batch(struct feeds *feeds, struct feed *feed)
+static size_t count_untaken(const struct feed *feed)
 {
-    feed->filling.end = feed->filling.first;
-    feed->is_filled = !feed->replay;
-    if (feed->replay && feeds->decoders)
-        g_thread_pool_push(feeds->decoders, feed, NULL);
+    size_t count = 0;
+    for (unsigned topic = 0; topic < TOPIC_COUNT; topic++)
+        count += queue_count(&feed->queues[topic]) - feed->window[topic].to;
+    return count;
 }
 
-static GThreadPool *start_decoders(struct feeds *feeds, const struct recording *recording)
+static void finish_decoding(struct feed *feed, uint64_t end)
 {
-    off_t bytes = 0;
-    for (size_t i = 0; i < feeds->count; i++)
-        bytes += recording->threads[i].events_size;
-    if (bytes < BYTES_WORTH_THREADS || parallel_workers() < 2)
-        return NULL;
-    g_autoptr(GError) error = NULL;
-    GThreadPool *decoders =
-        g_thread_pool_new(fill, feeds, (int)MIN(feeds->count, parallel_workers()), true, &error);
-    if (error)
-        g_thread_pool_free(g_steal_pointer(&decoders), true, true);
-    return decoders;
+    replay_finish(feed->replay, end, feed->cursor.is_whole);
+    feed->joined->is_main = feed->replay->is.is_main;
+    feed->joined->is_helper = feed->replay->is.is_helper;
+    g_clear_pointer(&feed->replay, replay_free);
+    g_clear_pointer(&feed->block.data, free);
 }
 
-void feeds_start(struct feeds *feeds, const struct recording *recording, uint64_t end)
+// Whoever has ended the window is, whatever it has left.
+static bool is_hungry(const struct feeds *feeds, const struct feed *feed)
 {
-    size_t count = recording->thread_count;
-    *feeds = (struct feeds){.of_thread = g_new0(struct feed, count),
-                            .count = count,
-                            .batch = MAX(SMALLEST_BATCH, QUESTIONS_IN_FLIGHT / MAX(4, count)),
-                            .end = end};
-    g_mutex_init(&feeds->lock);
-    g_cond_init(&feeds->filled);
-    feeds->decoders = start_decoders(feeds, recording);
-    for (size_t i = 0; i < count; i++) {
-        struct feed *feed = &feeds->of_thread[i];
-        feed->filling.grow = feed->taken.grow = grow;
-        feed->cursor = (struct cursor){.recording = recording, .thread = &recording->threads[i]};
-        feed->replay = cursor_new_replay(&feed->cursor, end);
-        feed->replay->slice = feeds->batch;
-        feed->replay->hooks =
-            (struct hooks){.decoder = &asking_decoder, .questions = &feed->filling};
-        order_batch(feeds, feed);
-    }
+    return feed->replay &&
+           (feed->replay->is.now <= feeds->horizon ||
+            (feed->filled_from <= feeds->horizon && count_untaken(feed) < feeds->batch / 2));
 }
 
-bool feeds_take(struct feeds *feeds, size_t thread)
+void feeds_fill(const struct feeds *feeds, size_t thread)
 {
     struct feed *feed = &feeds->of_thread[thread];
-    if (!feeds->decoders)
-        fill(feed, feeds);
-    g_mutex_lock(&feeds->lock);
-    while (!feed->is_filled)
-        g_cond_wait(&feeds->filled, &feeds->lock);
-    g_mutex_unlock(&feeds->lock);
+    if (!is_hungry(feeds, feed))
+        return;
+    struct question_queue *teams = &feed->queues[TOPIC_TEAMS];
+    digest_drop(&feed->digest, teams, feed->window[TOPIC_TEAMS].from, feed->window[TOPIC_TEAMS].to);
+    for (unsigned topic = 0; topic < TOPIC_COUNT; topic++)
+        carry_over(feed, topic);
+    feed->filled_from = feed->replay->is.now;
 
-    struct question_queue spent = feed->taken;
-    feed->taken = feed->filling;
-    feed->filling = spent;
-    order_batch(feeds, feed);
-    if (feed->taken.end != feed->taken.first)
-        return true;
-    g_free(feed->taken.first);
-    g_free(feed->filling.first);
-    return false;
+    struct subtrees trees;
+    subtrees_give_up(&trees);
+    // Tasks that are summed up leave replies, but hardly any questions.
+    spool_place most_replies = spool_end(feed->digest.replies) + MOST_REPLY_BYTES;
+    size_t most = MAX(feeds->batch, 2 * count_untaken(feed));
+    do {
+        size_t digested = queue_count(teams);
+        if (!cursor_feed(&feed->cursor, feed->replay, &feed->block))
+            finish_decoding(feed, feeds->end);
+        digest_add(&feed->digest, teams, digested, &trees);
+    } while (feed->replay && count_untaken(feed) < most &&
+             spool_end(feed->digest.replies) < most_replies);
+}
+
+bool feeds_next_window(struct feeds *feeds)
+{
+    struct feed *end = feeds->of_thread + feeds->count;
+    if (feeds->is_last)
+        return false;
+    feeds->is_last = true;
+    feeds->horizon = UINT64_MAX;
+    for (const struct feed *feed = feeds->of_thread; feed < end; feed++)
+        if (feed->replay) {
+            feeds->horizon = MIN(feeds->horizon, feed->replay->is.now);
+            feeds->is_last = false;
+        }
+    for (struct feed *feed = feeds->of_thread; feed < end; feed++)
+        for (unsigned topic = 0; topic < TOPIC_COUNT; topic++) {
+            const struct question_queue *queue = &feed->queues[topic];
+            struct window_part *part = &feed->window[topic];
+            part->from = part->to;
+            part->to = queue_count(queue);
+            if (!feeds->is_last && part->from < part->to)
+                part->to =
+                    (size_t)(questions_from(queue->first + part->from, queue->end, feeds->horizon) -
+                             queue->first);
+        }
+    return true;
+}
+
+void feeds_start(struct feeds *feeds, const struct recording *recording, struct join *join,
+                 uint64_t end, size_t workers)
+{
+    size_t count = recording->thread_count;
+    size_t shared_out =
+        MAX(QUESTIONS_IN_FLIGHT / MAX(1, count), 2 * workers * QUESTIONS_FOR_EACH_WORKER);
+    *feeds = (struct feeds){.of_thread = g_new0(struct feed, count),
+                            .count = count,
+                            // Each window takes some time for every thread.
+                            .batch = MAX(count, MIN(LARGEST_BATCH, shared_out)),
+                            .end = end};
+    for (size_t i = 0; i < count; i++) {
+        struct feed *feed = &feeds->of_thread[i];
+        feed->joined = &join->threads[i];
+        feed->digest.replies = &feed->joined->replies[TOPIC_TEAMS];
+        feed->digest.replies->is_stored_by_hand = true;
+        feed->cursor = (struct cursor){.recording = recording, .thread = &recording->threads[i]};
+        feed->replay = cursor_new_replay(&feed->cursor, end);
+        feed->replay->slice = WORDS_AT_A_TIME;
+        feed->replay->hooks.decoder = &asking_decoder;
+        feed->replay->hooks.questions = feed->queues;
+        for (int topic = 0; topic < TOPIC_COUNT; topic++)
+            feed->queues[topic].grow = feed->spares[topic].grow = grow;
+        grow(&feed->queues[TOPIC_TEAMS]);
+    }
 }
 
 void feeds_finish(struct feeds *feeds)
 {
-    if (feeds->decoders)
-        g_thread_pool_free(feeds->decoders, false, true);
-    g_mutex_clear(&feeds->lock);
-    g_cond_clear(&feeds->filled);
+    for (struct feed *feed = feeds->of_thread; feed < feeds->of_thread + feeds->count; feed++) {
+        digest_free(&feed->digest);
+        for (int topic = 0; topic < TOPIC_COUNT; topic++) {
+            g_free(feed->queues[topic].first);
+            g_free(feed->spares[topic].first);
+        }
+    }
     g_free(feeds->of_thread);
 }

@@ -1,16 +1,27 @@
-// Decodes each thread's records into questions, on other CPUs, one batch ahead of the join.
+// Decodes the threads' records into questions, in parallel and one window of time after another.
 #pragma once
 
+#include "join/digest.h"
+#include "join/join.h"
 #include "load/cursor.h"
 
+// The questions of one queue that are in the window.
+struct window_part {
+    size_t from, to;
+};
+
 struct feed {
-    struct question_queue filling;
-    struct question_queue taken;
+    struct question_queue queues[TOPIC_COUNT];
+    struct window_part window[TOPIC_COUNT];
+    // Swapped with the queues for each fill, so that the join can go on reading.
+    struct question_queue spares[TOPIC_COUNT];
+    struct digest digest;
+    struct joined_thread *joined;
     struct cursor cursor;
     struct block block;
     struct replay *replay; // NULL once it has asked everything
-    bool is_main, is_helper;
-    bool is_filled;
+    uint64_t filled_from;  // the time at which the latest questions begin
+    char apart[64];        // other CPUs fill its neighbours
 };
 
 struct feeds {
@@ -18,13 +29,24 @@ struct feeds {
     size_t count;
     size_t batch; // questions
     uint64_t end;
-    GThreadPool *decoders; // NULL for a recording too small to need them
-    GMutex lock;
-    GCond filled;
+    uint64_t horizon; // the end of the window
+    bool is_last;
 };
 
-void feeds_start(struct feeds *feeds, const struct recording *recording, uint64_t end);
-// Puts the thread's next questions into `taken`. False if it has no more.
-bool feeds_take(struct feeds *feeds, size_t thread);
-// After every thread's last questions.
+void feeds_start(struct feeds *feeds, const struct recording *recording, struct join *join,
+                 uint64_t end, size_t workers);
+// Gets a thread's questions for the next window ready. Those of this one stay where they are.
+void feeds_fill(const struct feeds *feeds, size_t thread);
+// After all threads have been filled. False if the last window has been.
+bool feeds_next_window(struct feeds *feeds);
 void feeds_finish(struct feeds *feeds);
+
+static inline const struct question *window_first(const struct feed *feed, unsigned topic)
+{
+    return feed->queues[topic].first + feed->window[topic].from;
+}
+
+static inline const struct question *window_end(const struct feed *feed, unsigned topic)
+{
+    return feed->queues[topic].first + feed->window[topic].to;
+}

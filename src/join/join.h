@@ -1,6 +1,6 @@
 // Works out what no single thread's records tell: teams, lock order, who waited for whom, and the
-// critical path. Threads are decoded in parallel, a batch at a time, and only their questions are
-// taken in order of time. All times are ticks.
+// critical path. Threads are decoded in parallel, a window of time after another, and only their
+// questions are taken in order. All times are ticks.
 #pragma once
 
 #include "join/spool.h"
@@ -15,7 +15,7 @@ struct team {
 };
 
 struct joined_thread {
-    struct spool replies;
+    struct spool replies[TOPIC_COUNT];
     bool is_main, is_helper;
     uint32_t solo_team; // that of its tasks outside any region, if it has some
     uint64_t imbalance;
@@ -78,8 +78,8 @@ struct loop_costs {
 struct join {
     struct joined_thread *threads; // as in the recording
     size_t thread_count;
-    struct spool_file file; // if it has an error, the results are useless
-    GPtrArray *teams;       // by id - 1
+    struct spool_files files; // if they have an error, the results are useless
+    GPtrArray *teams;         // by id - 1
     // The records contradict each other, so that a timeline must do without these.
     bool teams_conflict, tasks_conflict;
     bool tasks_are_unfinished;

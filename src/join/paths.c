@@ -23,7 +23,8 @@ static void store(struct paths *paths, struct path_node *node)
 
 static bool is_same(struct runner a, struct runner b)
 {
-    return a.start == b.start && a.thread == b.thread && a.is_explicit == b.is_explicit;
+    return a.start == b.start && a.thread == b.thread && a.site == b.site &&
+           a.is_explicit == b.is_explicit;
 }
 
 void path_extend(struct paths *paths, struct path *path, struct runner runner, uint64_t ticks)

@@ -39,6 +39,7 @@ struct team_stretch {
     uint16_t task_site;
     struct path heaviest;
     uint32_t origin; // the slot of the member where that path starts
+    uint32_t origin_index;
 };
 
 struct region {

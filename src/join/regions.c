@@ -1,22 +1,35 @@
 // Matches workers with the regions that they work in.
 #include "join/sweep.h"
 
-void regions_fork(struct sweep *sweep, struct swept_thread *thread, const struct question *fork)
+static struct region *region_new(struct sweep *sweep, struct swept_thread *thread, uint64_t id,
+                                 uint32_t key)
 {
     struct region *region = sweep->spare_regions ? sweep->spare_regions : g_new0(struct region, 1);
     sweep->spare_regions = region->next;
-    region->id = fork->subject;
+    region->id = id;
     region->serial = ++sweep->regions_forked;
-    region->key = fork->extra;
-    region->forked_at = fork->time;
+    region->key = key;
     region->primary = thread;
-    region->outer_fork = thread->innermost;
     region->parent = thread->scope->region;
     region->is_outermost = thread->scope == thread->scopes;
     region->count = region->size = region->team = 0;
     region->has_ended = false;
     region->first_open = 1;
     region->span = region->work = region->stalled = region->imbalance = 0;
+    return region;
+}
+
+static void region_retire(struct sweep *sweep, struct region *region)
+{
+    region->next = sweep->spare_regions;
+    sweep->spare_regions = region;
+}
+
+void regions_fork(struct sweep *sweep, struct swept_thread *thread, const struct question *fork)
+{
+    struct region *region = region_new(sweep, thread, fork->subject, fork->extra);
+    region->forked_at = fork->time;
+    region->outer_fork = thread->innermost;
     thread->innermost = region;
 }
 
@@ -47,12 +60,11 @@ static void retire_if_over(struct sweep *sweep, struct region *region)
         return;
     for (const struct member *member = region->members; member < region->members + region->count;
          member++)
-        reply_amend(member->thread, member->reply, ASK_TEAM_BEGIN,
+        reply_amend(member->thread->replies, member->reply, ASK_TEAM_BEGIN,
                     (struct reply){.value = region->team,
                                    .until = end_of_part(region, member),
                                    .since = region->forked_at});
-    region->next = sweep->spare_regions;
-    sweep->spare_regions = region;
+    region_retire(sweep, region);
 }
 
 static bool is_team_of(const struct team *team, const struct region *region, uint32_t parent)
@@ -84,7 +96,7 @@ static const struct team *find_team(struct sweep *sweep, const struct region *re
     for (uint32_t slot = 0; slot < slots; slot++)
         if (team->threads[slot] != UINT32_MAX)
             team->threads[team->size++] = team->threads[slot];
-    return teams_intern(sweep, team);
+    return roster_intern(sweep->roster, team);
 }
 
 // A team is known once all its members are, and the team around it.
@@ -113,8 +125,9 @@ static void settle_team(struct sweep *sweep, struct region *region)
 static struct region *region_to_work_in(const struct sweep *sweep,
                                         const struct swept_thread *worker, uint64_t id)
 {
-    const struct swept_thread *primary =
-        id_thread(id) < sweep->numbers ? sweep->by_number[id_thread(id)] : NULL;
+    const struct roster *roster = sweep->roster;
+    uint32_t index = id_thread(id) < roster->numbers ? roster->indices[id_thread(id)] : 0;
+    const struct swept_thread *primary = index ? &sweep->threads[index - 1] : NULL;
     struct region *region = primary && primary != worker ? primary->innermost : NULL;
     while (region && region->id != id)
         region = region->outer_fork;
@@ -128,38 +141,52 @@ static struct region *region_to_work_in(const struct sweep *sweep,
 }
 
 bool regions_is_early(const struct sweep *sweep, const struct swept_thread *thread,
-                      const struct question *begin)
+                      const struct question *question)
 {
-    return begin->extra != 0 && !region_to_work_in(sweep, thread, begin->subject);
+    const struct scope *scope = thread->scope;
+    if (question->type == ASK_TEAM_END)
+        return !scope->is_worker && scope->region && scope->region->working > 1;
+    if (question->type == ASK_BARRIER_END)
+        return scope->region && scope_member(scope)->stretch > scope->region->first_open;
+    return question->type == ASK_TEAM_BEGIN && (uint16_t)question->extra != 0 &&
+           !region_to_work_in(sweep, thread, question->subject);
 }
 
-void regions_begin(struct sweep *sweep, struct swept_thread *thread, const struct question *begin)
+// NULL if the region is.
+static inline struct member *add_member(struct sweep *sweep, struct region *region,
+                                        struct swept_thread *thread, uint16_t index)
 {
-    bool is_worker = begin->extra != 0;
-    struct region *region =
-        is_worker ? region_to_work_in(sweep, thread, begin->subject) : thread->innermost;
-    spool_place reply = reply_add(thread, ASK_TEAM_BEGIN, (struct reply){0});
     struct scope *scope = scope_push(thread);
-    *scope = (struct scope){.region = region, .in_team = true, .is_worker = is_worker};
+    *scope = (struct scope){.region = region, .in_team = true, .is_worker = index != 0};
     if (!region)
-        return;
+        return NULL;
     if (region->count == region->capacity)
         region->members =
             g_renew(struct member, region->members, region->capacity += region->capacity + 2);
     scope->slot = region->count++;
     scope->strand = strand_new(&sweep->graph, NULL);
     scope->strand->runner.thread = scope->slot;
-    struct member *member = scope_member(scope);
-    member->thread = thread;
-    member->reply = reply;
+    scope_member(scope)->thread = thread;
+    scope_member(scope)->index = index;
+    return scope_member(scope);
+}
+
+void regions_begin(struct sweep *sweep, struct swept_thread *thread, const struct question *begin)
+{
+    bool is_worker = (uint16_t)begin->extra != 0;
+    struct region *region =
+        is_worker ? region_to_work_in(sweep, thread, begin->subject) : thread->innermost;
+    struct member *member = add_member(sweep, region, thread, (uint16_t)begin->extra);
+    if (!member)
+        return;
+    member->reply = begin->detail;
     member->gone_by = UINT64_MAX;
-    member->index = (uint16_t)begin->extra;
     stretches_begin(member, is_worker ? begin->time - region->forked_at : 0);
 
     region->working++;
     thread->last_region = MAX(thread->last_region, region->serial);
     if (!is_worker)
-        region->size = MAX(1, (uint32_t)begin->detail);
+        region->size = MAX(1, begin->extra >> 16);
     if (region->size && region->count >= region->size)
         settle_team(sweep, region);
 }
@@ -193,6 +220,27 @@ void regions_stop_lingering(struct swept_thread *thread, uint64_t time)
 {
     thread->lingers.region->members[thread->lingers.slot].gone_by = time;
     thread->lingers.region = NULL;
+}
+
+struct region *regions_borrow(struct sweep *sweep, const struct region *lent)
+{
+    struct region *region =
+        region_new(sweep, sweep_thread(sweep, lent->primary->index), lent->id, lent->key);
+    region->size = lent->size;
+    for (uint32_t slot = 0; slot < lent->count; slot++) {
+        struct swept_thread *thread = sweep_thread(sweep, lent->members[slot].thread->index);
+        stretches_begin(add_member(sweep, region, thread, lent->members[slot].index), 0);
+    }
+    stretches_move_to(region, lent->first_open);
+    return region;
+}
+
+void regions_give_back(struct sweep *sweep, struct region *region)
+{
+    for (uint32_t slot = 0; slot < region->count; slot++)
+        strand_free(&sweep->graph, region->members[slot].thread->scope--->strand);
+    stretches_finish(sweep, region);
+    region_retire(sweep, region);
 }
 
 // Every replay has closed all that it opened, so all regions are spare by now.

@@ -8,62 +8,128 @@ enum {
     FIRST_CAPACITY = 256,
 };
 
+void spool_files_start(struct spool_files *files, const char *folder, size_t writers)
+{
+    *files = (struct spool_files){.folder = folder, .count = MIN(writers, MOST_SPOOL_FILES)};
+    pthread_mutex_init(&files->lock, NULL);
+    memset(files->fds, -1, sizeof files->fds);
+}
+
+void spool_files_close(struct spool_files *files)
+{
+    for (size_t i = 0; i < files->count; i++)
+        if (files->fds[i] >= 0)
+            close(files->fds[i]);
+    pthread_mutex_destroy(&files->lock);
+}
+
 void spool_free(struct spool *spool)
 {
-    g_free(spool->chunk_offsets);
+    for (uint64_t i = spool->stored; i < spool->count; i++)
+        g_free(spool->chunks[i].bytes);
+    g_free(spool->chunks);
+    g_slist_free_full(spool->former_chunks, g_free);
     g_free(spool->newest);
     g_free(spool->older);
 }
 
-static void write_chunk(struct spool_file *file, const char *bytes, off_t offset)
+static void open_file(struct spool_files *files, size_t file)
 {
-    if (file->error)
-        return;
-    if (file->fd < 0) {
-        g_autofree char *path = g_build_filename(file->folder, ".spool-XXXXXX", NULL);
-        if ((file->fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600)) < 0) {
-            file->error = errno;
-            return;
-        }
+    g_autofree char *path = g_build_filename(files->folder, ".spool-XXXXXX", NULL);
+    if ((files->fds[file] = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600)) < 0)
+        files->error = errno;
+    else
         unlink(path);
-    }
-    ssize_t written = pwrite(file->fd, bytes, SPOOL_CHUNK_BYTES, offset);
+}
+
+static off_t claim_room(struct spool *spool)
+{
+    struct spool_files *files = spool->files;
+    pthread_mutex_lock(&files->lock);
+    if (!spool->stored)
+        spool->file = files->spools++ % files->count;
+    if (files->fds[spool->file] < 0 && !files->error)
+        open_file(files, spool->file);
+    off_t offset = files->sizes[spool->file];
+    files->sizes[spool->file] += SPOOL_CHUNK_BYTES;
+    pthread_mutex_unlock(&files->lock);
+    return offset;
+}
+
+static void write_chunk(const struct spool *spool, uint64_t chunk, const char *bytes)
+{
+    struct spool_files *files = spool->files;
+    if (files->error)
+        return;
+    ssize_t written =
+        pwrite(files->fds[spool->file], bytes, SPOOL_CHUNK_BYTES, spool->chunks[chunk].offset);
     if (written != SPOOL_CHUNK_BYTES)
-        file->error = written < 0 ? errno : ENOSPC;
+        files->error = written < 0 ? errno : ENOSPC;
 }
 
 static char *read_chunk(const struct spool *spool, uint64_t chunk, char *buffer)
 {
-    struct spool_file *file = spool->file;
+    struct spool_files *files = spool->files;
     buffer = buffer ? buffer : g_malloc(SPOOL_CHUNK_BYTES);
-    if (!file->error && pread(file->fd, buffer, SPOOL_CHUNK_BYTES, spool->chunk_offsets[chunk]) !=
-                            SPOOL_CHUNK_BYTES)
-        file->error = EIO;
-    if (file->error)
+    if (!files->error && pread(files->fds[spool->file], buffer, SPOOL_CHUNK_BYTES,
+                               spool->chunks[chunk].offset) != SPOOL_CHUNK_BYTES)
+        files->error = EIO;
+    if (files->error)
         memset(buffer, 0, SPOOL_CHUNK_BYTES);
     return buffer;
+}
+
+void spool_store(struct spool *spool, spool_place place)
+{
+    for (; spool->stored < place / SPOOL_CHUNK_BYTES; spool->stored++) {
+        struct spool_chunk *chunk = &spool->chunks[spool->stored];
+        chunk->offset = claim_room(spool);
+        write_chunk(spool, spool->stored, chunk->bytes);
+        g_clear_pointer(&chunk->bytes, g_free);
+    }
+}
+
+static void grow_newest(struct spool *spool, uint32_t capacity)
+{
+    spool->newest = g_realloc(spool->newest, spool->capacity = capacity);
+}
+
+static void grow_chunks(struct spool *spool)
+{
+    struct spool_chunk *former = spool->chunks;
+    spool->chunks = g_new(struct spool_chunk, 2 * spool->count + 1);
+    for (uint64_t i = 0; i < spool->count; i++)
+        spool->chunks[i] = former[i];
+    spool->former_chunks = g_slist_prepend(spool->former_chunks, former);
+}
+
+struct spool spool_lend(struct spool *spool)
+{
+    if (spool->capacity < SPOOL_CHUNK_BYTES)
+        grow_newest(spool, SPOOL_CHUNK_BYTES);
+    return *spool;
 }
 
 void spool_make_room(struct spool *spool)
 {
     if (spool->capacity < SPOOL_CHUNK_BYTES) {
-        spool->capacity = MAX(FIRST_CAPACITY, 2 * spool->capacity);
-        spool->newest = g_realloc(spool->newest, spool->capacity);
+        grow_newest(spool, MAX(FIRST_CAPACITY, 2 * spool->capacity));
         return;
     }
     memset(spool->newest + spool->used, 0, SPOOL_CHUNK_BYTES - spool->used);
-    write_chunk(spool->file, spool->newest, spool->file->size);
-    if ((spool->chunks & (spool->chunks + 1)) == 0)
-        spool->chunk_offsets = g_renew(off_t, spool->chunk_offsets, 2 * spool->chunks + 1);
-    spool->chunk_offsets[spool->chunks++] = spool->file->size;
-    spool->file->size += SPOOL_CHUNK_BYTES;
+    if ((spool->count & (spool->count + 1)) == 0)
+        grow_chunks(spool);
+    spool->chunks[spool->count++].bytes = spool->newest;
     spool->used = 0;
+    if (!spool->is_stored_by_hand)
+        spool_store(spool, spool_end(spool));
+    spool->newest = g_malloc(SPOOL_CHUNK_BYTES);
 }
 
 void spool_flush(struct spool *spool)
 {
     if (spool->older_has_changed)
-        write_chunk(spool->file, spool->older, spool->chunk_offsets[spool->older_chunk]);
+        write_chunk(spool, spool->older_chunk, spool->older);
     spool->older_has_changed = false;
 }
 
@@ -80,11 +146,13 @@ static void refill(struct reply_source *source)
     struct spool_reader *reader = (struct spool_reader *)source;
     const struct spool *spool = reader->spool;
     uint64_t chunk = reader->next_chunk++;
-    if (chunk < spool->chunks) {
-        source->at = reader->buffer = read_chunk(spool, chunk, reader->buffer);
+    if (chunk < spool->count) {
+        source->at = chunk < spool->stored
+                         ? reader->buffer = read_chunk(spool, chunk, reader->buffer)
+                         : spool->chunks[chunk].bytes;
         // The writer moved on when the largest item no longer fitted.
         source->end = source->at + SPOOL_CHUNK_BYTES - SPOOL_LARGEST_ITEM + 1;
-    } else if (chunk == spool->chunks && spool->used) {
+    } else if (chunk == spool->count && spool->used) {
         source->at = spool->newest;
         source->end = spool->newest + spool->used;
     } else {

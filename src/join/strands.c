@@ -112,6 +112,13 @@ void strand_offer(struct graph *graph, struct strand *strand, struct path *path)
         path_set(&graph->paths, path, settled_path(graph, strand));
 }
 
+void strand_add_share(struct graph *graph, struct strand *strand, uint16_t site, uint64_t ticks)
+{
+    struct runner runner = strand->runner;
+    runner.site = site;
+    path_extend(&graph->paths, &strand->path, runner, ticks);
+}
+
 void strand_follow(struct graph *graph, struct strand *strand, struct path path)
 {
     if (path.length > strand_length(strand)) {

@@ -49,6 +49,8 @@ struct strand *strand_new(struct graph *graph, struct strand *creator);
 void strand_free(struct graph *graph, struct strand *strand);
 // Makes `path` the strand's, if that is heavier.
 void strand_offer(struct graph *graph, struct strand *strand, struct path *path);
+// Work on the strand's path that was done by its descendants from `site`.
+void strand_add_share(struct graph *graph, struct strand *strand, uint16_t site, uint64_t ticks);
 void strand_follow(struct graph *graph, struct strand *strand, struct path path);
 
 // Before a task starts, or at the end of a taskwait with dependences.

@@ -19,6 +19,13 @@ void stretches_begin(struct member *member, uint64_t wake_up)
     start_leg(member, 1, wake_up);
 }
 
+void stretches_move_to(struct region *region, uint64_t number)
+{
+    region->first_open = number;
+    for (uint32_t slot = 0; slot < region->count; slot++)
+        start_leg(&region->members[slot], number, 0);
+}
+
 void stretches_part(struct sweep *sweep, struct swept_thread *thread, const struct question *part)
 {
     (void)sweep;
@@ -55,8 +62,8 @@ static void visit_step(const struct step *step, void *data)
     visit->task_work += step->ticks;
     ticks_add(&sweep->sites_on_path, step->runner.site, step->ticks);
     if (visit->owner)
-        reply_amend(&sweep->threads[step->runner.thread], step->runner.start, ASK_TASK_START,
-                    (struct reply){.value = true});
+        reply_amend(sweep->threads[step->runner.thread].replies, step->runner.start, ASK_TASK_START,
+                    (struct reply){.value = ON_PATH_YES});
 }
 
 static void add_to_path(struct sweep *sweep, const struct swept_thread *owner, uint64_t key,
@@ -110,7 +117,7 @@ static struct idleness add_up_legs(struct sweep *sweep, struct region *region, u
     for (const struct member *member = region->members; imbalance && member < end; member++) {
         const struct leg *leg = &member->legs[number % OPEN_STRETCHES];
         if (leg->number == number)
-            member->thread->joined->imbalance += tally_share(&tally, leg->lost, 1);
+            member->thread->imbalance += tally_share(&tally, leg->lost, 1);
     }
     region->work += work;
     region->stalled += tally.total.stalled;
@@ -137,7 +144,7 @@ static void close_stretch(struct sweep *sweep, struct region *region)
             if (region->is_outermost)
                 add_member_to_path(sweep, region, origin,
                                    stretch->heaviest.length - visit.task_work);
-            causes_charge(sweep, region, number, idleness);
+            causes_charge(sweep, region, number, &idleness);
         }
         region->span += stretch->heaviest.length;
     }
@@ -160,11 +167,14 @@ void stretches_arrive(struct sweep *sweep, struct scope *scope, const struct que
     stretch->arrived++;
     stretch->barrier = end->type == ASK_BARRIER_END ? end->extra : scope->region->key;
     // Which member is heaviest can't be predicted, so without tasks there is no branch on it.
-    bool is_heaviest = path.length >= stretch->heaviest.length;
+    // A tie goes to the highest index, whichever the join takes first.
+    uint32_t index = scope_member(scope)->index;
+    bool is_heaviest = path.length + (index >= stretch->origin_index) > stretch->heaviest.length;
     if ((path.last || stretch->heaviest.last) && is_heaviest)
         path_set(&sweep->graph.paths, &stretch->heaviest, path);
     stretch->heaviest.length = MAX(stretch->heaviest.length, path.length);
     stretch->origin += (scope->slot - stretch->origin) * is_heaviest;
+    stretch->origin_index += (index - stretch->origin_index) * is_heaviest;
 }
 
 void stretches_barrier(struct sweep *sweep, struct swept_thread *thread, const struct question *end)

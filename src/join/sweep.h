@@ -1,10 +1,12 @@
-// The join's state while it moves through time. Each part handles the questions of its own.
+// The join's state while it moves through the teams and tasks. Each part handles the questions of
+// its own.
 #pragma once
 
-#include "join/join.h"
+#include "join/heap.h"
 #include "join/live_tasks.h"
 #include "join/region.h"
-#include "support/tables.h"
+#include "join/roster.h"
+#include "join/totals.h"
 
 // What a thread is running: its own code, an implicit task, or an explicit one.
 struct scope {
@@ -19,13 +21,14 @@ struct scope {
 
 struct swept_thread {
     const struct question *next, *end;
-    uint64_t put_off; // the turn in which its next question was, or 0
+    const struct question *next_cut; // no slice is worth looking for before it
+    uint64_t work, imbalance;
     uint32_t index, number;
     bool has_dependences; // among the tasks that it has ever created
     struct joined_thread *joined;
+    struct spool *replies;
     struct scope *scopes, *scope, *scopes_end; // a stack
     uint64_t dependent;                        // the task whose dependences come next, or AWAITING
-    uint64_t acquisition;                      // the reply to its latest
     struct path heaviest_task;                 // outside any region
 
     struct region *innermost; // of the open regions that it forked
@@ -38,39 +41,28 @@ struct swept_thread {
 };
 
 struct sweep {
-    struct join *join;
+    struct roster *roster;
+    struct join *join;     // for the totals
+    struct slices *slices; // NULL while it can cut none
     struct swept_thread *threads;
-    struct swept_thread **by_number;
-    uint32_t numbers;
+    struct heap heap;
 
-    GHashTable *teams;
     struct region *spare_regions;
     uint64_t regions_forked;
 
-    struct table locks;
-    struct pool waiters;
-    GArray *overtaken;
-    uint32_t lock_ids;
-
     struct live_tasks tasks;
     struct graph graph;
-    struct grain grain;
     struct table sites_on_path; // scratch
 };
 
-static inline spool_place reply_add(struct swept_thread *thread, enum question_type type,
-                                    struct reply reply)
-{
-    spool_place place;
-    reply_encode(spool_add(&thread->joined->replies, reply_size(type), &place), type, reply);
-    return place;
-}
-
-static inline void reply_amend(struct swept_thread *thread, spool_place place,
-                               enum question_type type, struct reply reply)
-{
-    reply_encode(spool_at(&thread->joined->replies, place, true), type, reply);
-}
+struct sweep *sweep_new(struct roster *roster, struct join *totals);
+struct swept_thread *sweep_thread(struct sweep *sweep, uint32_t index);
+void sweep_offer(struct sweep *sweep, struct swept_thread *thread, const struct question *first,
+                 const struct question *end);
+// Takes all that it has been offered.
+void sweep_run(struct sweep *sweep);
+// Frees it, too.
+void sweep_finish(struct sweep *sweep);
 
 // The new scope starts as a copy of the one around it.
 static inline struct scope *scope_push(struct swept_thread *thread)
@@ -121,11 +113,6 @@ static inline void scope_add_work(struct scope *scope, uint64_t work)
     scope->work += work;
 }
 
-static inline void ticks_add(struct table *table, uint64_t key, uint64_t ticks)
-{
-    ((struct keyed_ticks *)tables_entry(table, key))->ticks += ticks;
-}
-
 typedef void question_handler(struct sweep *sweep, struct swept_thread *thread,
                               const struct question *question);
 
@@ -135,12 +122,18 @@ question_handler regions_fork, regions_begin, regions_end;
 void regions_stop_lingering(struct swept_thread *thread, uint64_t time);
 // Whether the question is about something that has not happened yet.
 bool regions_is_early(const struct sweep *sweep, const struct swept_thread *thread,
-                      const struct question *begin);
+                      const struct question *question);
+// Puts the sweep's threads where another's members are: at the start of one stretch. Their
+// stretches count towards the region when it is given back.
+struct region *regions_borrow(struct sweep *sweep, const struct region *lent);
+void regions_give_back(struct sweep *sweep, struct region *region);
 void regions_finish(struct sweep *sweep);
 
 // stretches.c
 question_handler stretches_part, stretches_barrier, stretches_skip, stretches_end_thread;
 void stretches_begin(struct member *member, uint64_t wake_up);
+// For a team that has not begun its open stretch.
+void stretches_move_to(struct region *region, uint64_t number);
 void stretches_arrive(struct sweep *sweep, struct scope *scope, const struct question *end);
 void stretches_finish(struct sweep *sweep, struct region *region);
 
@@ -152,20 +145,11 @@ struct idleness {
     uint16_t path_site;      // the task with most of that
 };
 void causes_charge(struct sweep *sweep, const struct region *region, uint64_t number,
-                   struct idleness idleness);
-
-// teams.c
-void teams_start(struct sweep *sweep);
-const struct team *teams_intern(struct sweep *sweep, const struct team *wanted);
-
-// locks.c
-question_handler locks_request, locks_acquire, locks_release, locks_destroy;
-void locks_start(struct sweep *sweep);
-void locks_finish(struct sweep *sweep, uint64_t end);
+                   const struct idleness *idleness);
 
 // tasks.c
 question_handler tasks_create, tasks_depend, tasks_start, tasks_resume, tasks_suspend, tasks_end,
-    tasks_begin_await, tasks_end_await;
+    tasks_begin_await, tasks_end_await, tasks_add_descendants, tasks_add_path_share;
 bool tasks_is_early(const struct sweep *sweep, const struct question *question);
 void tasks_prepare(struct sweep *sweep);
 void tasks_finish(struct sweep *sweep);

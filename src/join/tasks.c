@@ -15,7 +15,7 @@ static uint64_t home_of(struct sweep *sweep, struct swept_thread *thread)
     if (!thread->joined->solo_team) {
         g_autofree struct team *team = g_malloc0(sizeof *team + sizeof *team->threads);
         team->threads[team->size++] = thread->index;
-        thread->joined->solo_team = teams_intern(sweep, team)->id;
+        thread->joined->solo_team = roster_intern(sweep->roster, team)->id;
     }
     return UINT64_MAX - thread->index;
 }
@@ -38,9 +38,7 @@ void tasks_create(struct sweep *sweep, struct swept_thread *thread, const struct
         &sweep->tasks, link,
         (struct task){
             .id = create->subject, .home = home, .created_at = create->time, .strand = strand});
-    // A thread on its own runs every task at once, whatever the program would allow.
-    strand->is_undeferred =
-        create->extra & TASK_UNDEFERRED && scope->region && scope->region->size != 1;
+    strand->is_undeferred = create->extra & TASK_UNDEFERRED;
 }
 
 void tasks_depend(struct sweep *sweep, struct swept_thread *thread,
@@ -79,12 +77,12 @@ static struct task *enter_task(struct sweep *sweep, struct swept_thread *thread,
 
 void tasks_start(struct sweep *sweep, struct swept_thread *thread, const struct question *start)
 {
-    spool_place reply = reply_add(thread, ASK_TASK_START, (struct reply){0});
     const struct task *task = enter_task(sweep, thread, start->subject, TASK_IS_NEW);
     if (!task)
         return;
     sweep->join->tasks_conflict |= start->time < task->created_at;
-    task->strand->runner = (struct runner){reply, thread->index, (uint16_t)id_site(task->id), true};
+    task->strand->runner =
+        (struct runner){start->detail, thread->index, (uint16_t)id_site(task->id), true};
     if (task->strand->awaits)
         strand_pass_gates(&sweep->graph, task->strand);
 }
@@ -93,18 +91,17 @@ void tasks_resume(struct sweep *sweep, struct swept_thread *thread, const struct
 {
     const struct task *task = enter_task(sweep, thread, resume->subject, TASK_IS_SUSPENDED);
     if (task)
-        reply_amend(&sweep->threads[task->suspended_on], task->suspension, ASK_TASK_SUSPEND,
+        reply_amend(sweep->threads[task->suspended_on].replies, task->suspension, ASK_TASK_SUSPEND,
                     (struct reply){.value = true});
 }
 
 void tasks_suspend(struct sweep *sweep, struct swept_thread *thread, const struct question *suspend)
 {
-    spool_place reply = reply_add(thread, ASK_TASK_SUSPEND, (struct reply){0});
     if (!scope_pop_task(thread))
         return;
     struct task *task = *live_task_link(&sweep->tasks, suspend->subject);
     task->state = TASK_IS_SUSPENDED;
-    task->suspension = reply;
+    task->suspension = suspend->detail;
     task->suspended_on = thread->index;
 }
 
@@ -132,6 +129,32 @@ void tasks_end(struct sweep *sweep, struct swept_thread *thread, const struct qu
     live_task_remove(&sweep->tasks, live_task_link(&sweep->tasks, end->subject));
 }
 
+// Work that is part of the task's, ahead of the thread's questions and beside its path.
+static void add_inner_work(struct swept_thread *thread, uint64_t ticks)
+{
+    thread->scope->task_work += ticks;
+    thread->work += ticks;
+}
+
+void tasks_add_descendants(struct sweep *sweep, struct swept_thread *thread,
+                           const struct question *descendants)
+{
+    (void)sweep;
+    add_inner_work(thread, descendants->detail);
+    struct team_stretch *stretch = scope_stretch(thread->scope);
+    if (stretch && thread->scope->strand)
+        stretch->tasks += descendants->subject;
+}
+
+void tasks_add_path_share(struct sweep *sweep, struct swept_thread *thread,
+                          const struct question *share)
+{
+    add_inner_work(thread, share->subject);
+    if (thread->scope->strand)
+        strand_add_share(&sweep->graph, thread->scope->strand, (uint16_t)share->extra,
+                         share->subject);
+}
+
 void tasks_begin_await(struct sweep *sweep, struct swept_thread *thread,
                        const struct question *begin)
 {
@@ -154,7 +177,7 @@ void tasks_end_await(struct sweep *sweep, struct swept_thread *thread, const str
 
 void tasks_finish(struct sweep *sweep)
 {
-    sweep->join->tasks_are_unfinished = sweep->tasks.count > 0;
+    sweep->join->tasks_are_unfinished |= sweep->tasks.count > 0;
     live_tasks_free(&sweep->tasks, &sweep->graph);
     table_free(&sweep->sites_on_path);
 }

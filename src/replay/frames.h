@@ -30,11 +30,11 @@ enum mode {
 // Closes the top frame, whatever it is, and counts no repair.
 static void close_top(struct replay *r);
 
-HOT struct reply next_reply(struct replay *r, enum question_type type)
+HOT struct reply next_reply(struct replay *r, enum question_type type, uint64_t subject)
 {
     if (REPLAY_MODE != MODE_DRAW || !reply_size(type))
         return (struct reply){0};
-    struct reply_source *source = r->hooks.replies;
+    struct reply_source *source = r->hooks.replies[topic_of(type, subject)];
     if (RARELY(source->at >= source->end))
         source->refill(source);
     struct reply reply = reply_decode(source->at, type);
@@ -42,18 +42,28 @@ HOT struct reply next_reply(struct replay *r, enum question_type type)
     return reply;
 }
 
+HOT void put_question(struct replay *r, uint64_t time, enum question_type type, uint64_t subject,
+                      uint64_t detail, uint64_t extra)
+{
+    struct question_queue *queue = &r->hooks.questions[topic_of(type, subject)];
+    if (RARELY(queue->end == queue->limit))
+        queue->grow(queue);
+    __builtin_prefetch(queue->end + 16, 1); // the join read them on another CPU
+    *queue->end++ = (struct question){
+        time, r->is.spent[ACTIVITY_USEFUL], subject, detail, (uint32_t)extra, (uint16_t)type,
+        false};
+}
+
 HOT struct reply ask_at(struct replay *r, uint64_t time, enum question_type type, uint64_t subject,
                         uint64_t detail, uint64_t extra)
 {
-    if (ASKS) {
-        struct question_queue *queue = r->hooks.questions;
-        if (RARELY(queue->end == queue->limit))
-            queue->grow(queue);
-        __builtin_prefetch(queue->end + 16, 1); // the join read them on another CPU
-        *queue->end++ = (struct question){
-            time, r->is.spent[ACTIVITY_USEFUL], subject, detail, (uint32_t)extra, type};
+    if (ASKS && type >= ASK_RELEASE && RARELY(r->is_between_regions)) {
+        r->is_between_regions = false;
+        put_question(r, r->is.now, ASK_ELSEWHERE, 0, 0, 0);
     }
-    return next_reply(r, type);
+    if (ASKS)
+        put_question(r, time, type, subject, detail, extra);
+    return next_reply(r, type, subject);
 }
 
 HOT struct reply ask(struct replay *r, enum question_type type, uint64_t subject, uint64_t detail,

@@ -1,6 +1,8 @@
 // What a replay asks and tells while it runs. The fold inside the measured program has none of it.
 #pragma once
 
+#include "support/table.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -16,37 +18,67 @@ struct stretch {
 // Of questions at the same time, the join takes the lowest type first.
 enum question_type {
     //                    subject    detail            extra             reply
-    ASK_FORK,         // region                       its members' row key
-    ASK_TEAM_BEGIN,   // region     team size         index             team, since, until
-    ASK_TASK_CREATE,  // task                         task_flag
-    ASK_DEPENDENCE,   // address                      dependence_type
-    ASK_TASK_SUSPEND, // task                                           yes: it is resumed
-    ASK_TASK_START,   // task                                           yes: on the critical path
-    ASK_TASK_RESUME,  // task
-    ASK_TASK_END,     // task
-    ASK_AWAIT_BEGIN,  //                              kind
-    ASK_AWAIT_END,    //                              kind
-    ASK_RELEASE,      // lock       earliest time                       yes: as expected
-    ASK_REQUEST,      // lock                         row key
-    ASK_ACQUIRE,      // lock       when requested    row key           lock, order
-    ASK_DESTROY,      // lock
-    ASK_CHUNK,        // from, to   ticks             row key
-    ASK_PART,         // ticks                        row key
-    ASK_BARRIER_END,  // idle       stalled           row key
+    ASK_FORK,             // region                       its members' row key
+    ASK_TEAM_BEGIN,       // region                       index, team size  team, since, until
+    ASK_TASK_CREATE,      // task                         task_flag
+    ASK_DEPENDENCE,       // address                      dependence_type
+    ASK_TASK_SUSPEND,     // task                                           yes: it is resumed
+    ASK_TASK_START,       // task                                           on_path
+    ASK_TASK_RESUME,      // task
+    ASK_TASK_END,         // task
+    ASK_AWAIT_BEGIN,      //                              kind
+    ASK_AWAIT_END,        //                              kind
+    ASK_ELSEWHERE,        // a worker uses a lock between two regions
+    ASK_CHUNK,            // from, to   ticks             row key
+    ASK_PART,             // ticks                        row key
+    ASK_BARRIER_END,      // idle       stalled           row key
     ASK_BARRIERS_SKIPPED, // idle   stalled           how many
     ASK_TEAM_END,         // idle       stalled           is in the barrier
     ASK_THREAD_END,
+
+    // The join puts these in the place of a task's descendants, where it can sum them up.
+    ASK_DESCENDANTS, // how many   work beside the path
+    ASK_PATH_SHARE,  // ticks                        site
+
+    ASK_RELEASE, // lock       earliest time                       yes: as expected
+    ASK_REQUEST, // lock                         row key
+    ASK_ACQUIRE, // lock       when requested    row key           lock, order
+    ASK_DESTROY, // lock
     // Only a reply, with lock, order and until. It follows that to ASK_RELEASE, unless the release
-    // is as expected: that of the thread's latest acquisition, at the time of its stamp.
+    // is as expected: that of the thread's latest acquisition on the topic, at the time of its
+    // stamp.
     ODD_RELEASE,
 };
 
+// Questions on one topic have nothing to do with those on another.
+enum {
+    TOPIC_TEAMS, // and their tasks
+    TOPIC_FIRST_LOCKS,
+    LOCK_TOPIC_BITS = 3,
+    LOCK_TOPICS = 1 << LOCK_TOPIC_BITS,
+    TOPIC_COUNT = TOPIC_FIRST_LOCKS + LOCK_TOPICS,
+};
+
+static inline unsigned topic_of(enum question_type type, uint64_t subject)
+{
+    return type < ASK_RELEASE ? TOPIC_TEAMS
+                              : TOPIC_FIRST_LOCKS + (table_hash(subject) >> (32 - LOCK_TOPIC_BITS));
+}
+
+// Whether a task is on the critical path.
+enum on_path {
+    ON_PATH_NO,
+    ON_PATH_YES,
+    ON_PATH_AS_PARENT, // which is the task beneath it
+};
+
 struct question {
-    uint64_t time;
+    uint64_t time;   // never before that of the thread's previous one
     uint64_t useful; // the thread's, so far
     uint64_t subject, detail;
     uint32_t extra;
-    uint32_t type;
+    uint16_t type;
+    uint16_t ends_outside; // the join's own: no region or task is open afterwards
 };
 
 enum {
@@ -60,7 +92,7 @@ enum {
 
 // All zero while nothing is known. Plain words, so that a reply stays in registers.
 struct reply {
-    uint64_t value; // a team from 1, yes or no, or an acquisition_value()
+    uint64_t value; // a team from 1, yes or no, on_path, or an acquisition_value()
     uint64_t until;
     uint64_t since;
 };
@@ -171,8 +203,8 @@ struct sampler {
 // All NULL for a fold. The first replay has questions; the second replies, and perhaps the rest.
 struct hooks {
     const struct decoder *decoder;
-    struct question_queue *questions;
-    struct reply_source *replies;
+    struct question_queue *questions; // one for each topic, like the replies
+    struct reply_source *replies[TOPIC_COUNT];
     const struct timeline *timeline;
     void *drawn;
     struct sampler *sampler;

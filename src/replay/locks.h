@@ -70,7 +70,7 @@ HOT void acquire_lock(struct replay *r, uint64_t time)
     struct reply reply =
         ask(r, ASK_ACQUIRE, frame->id, is_try(r->is.request.type) ? r->is.now : requested,
             frame_key(r, frame));
-    r->acquisition = reply.value;
+    r->acquisitions[topic_of(ASK_ACQUIRE, frame->id)] = reply.value;
     DRAW(r, acquire, r->is.now, reply_lock(reply), reply_order(reply));
     if (RARELY(reply.value & 1)) // never released
         DRAW(r, release, r->is.now, reply_lock(reply), reply_order(reply));
@@ -126,9 +126,10 @@ HOT void end_hold(struct replay *r, uint64_t lock)
 HOT void release_lock(struct replay *r, uint64_t time, unsigned type, uint64_t lock)
 {
     // The release is stamped after it happened, and so can be after the next acquisition's stamp.
-    struct reply reply = {.value = r->acquisition, .until = time > r->is.now ? time : r->is.now};
+    struct reply reply = {.value = r->acquisitions[topic_of(ASK_RELEASE, lock)],
+                          .until = time > r->is.now ? time : r->is.now};
     if (!ask_at(r, reply.until, ASK_RELEASE, lock, r->is.now, 0).value)
-        reply = next_reply(r, ODD_RELEASE);
+        reply = next_reply(r, ODD_RELEASE, lock);
     if (reply_lock(reply))
         DRAW(r, release, reply.until, reply_lock(reply), reply_order(reply));
     advance(r, time);

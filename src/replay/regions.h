@@ -83,7 +83,7 @@ HOT struct reply begin_member(struct replay *r, bool league, uint64_t region, ui
                               uint16_t team_size)
 {
     enum kind kind = league ? KIND_LEAGUE_MEMBER : KIND_MEMBER;
-    struct reply reply = ask(r, ASK_TEAM_BEGIN, region, team_size, index);
+    struct reply reply = ask(r, ASK_TEAM_BEGIN, region, 0, (uint32_t)team_size << 16 | index);
     struct frame *member = push_implicit_task(r, kind, tally(r, kind, id_site(region)));
     member->id = region;
     member->index = index;
@@ -125,6 +125,8 @@ HOT void begin_worker(struct replay *r, uint64_t time, bool league, uint64_t reg
     unwind_to(r, 0);
     advance(r, time);
     r->is.is_helper |= id_site(region) == SITE_RUNTIME;
+    if (ASKS)
+        r->is_between_regions = false;
     restart_stretch(r);
     struct reply reply = begin_member(
         r, league, region, (uint16_t)place ? (uint16_t)place : UINT16_MAX, (uint16_t)(place >> 16));
@@ -168,6 +170,8 @@ HOT void end_worker(struct replay *r)
     if (in_barrier)
         leave(r);
     leave_member(r, in_barrier);
+    if (ASKS)
+        r->is_between_regions = true;
 }
 
 HOT void end_primary(struct replay *r)

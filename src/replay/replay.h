@@ -173,8 +173,12 @@ struct frame {
             uint64_t bounds, began;
         } chunk; // loops
     };
-    uint64_t since, until; // forks and members, in real time; parts, on the clock of their work
-    uint64_t shown_task;   // tasks and members: the timeline's current task
+    uint64_t since; // forks and members, in real time; parts, on the clock of their work
+    union {
+        uint64_t until;       // members
+        uint64_t is_critical; // tasks, kept only for the timeline
+    };
+    uint64_t shown_task; // tasks and members: the timeline's current task
     uint32_t row;
     uint32_t outer_task, outer_team; // frame indices
     uint32_t team;
@@ -228,8 +232,10 @@ struct replay {
     size_t slice;   // words to decode at a time
     uint64_t until; // later records are left alone
     struct hooks hooks;
-    uint64_t task_work;                 // useful time in explicit tasks, kept only for questions
-    uint64_t device_began, acquisition; // the latest of each, kept only for the timeline
+    uint64_t task_work;      // useful time in explicit tasks, kept only for questions
+    bool is_between_regions; // as a worker; the same
+    uint64_t device_began,
+        acquisitions[TOPIC_COUNT]; // the latest of each, kept only for the timeline
     struct recent_row recent_rows[RECENT_ROWS];
     jmp_buf out_of_memory;
 };

@@ -32,7 +32,9 @@ HOT void create_task(struct replay *r, uint64_t time, unsigned site, unsigned fl
         tally_task_flags(r, site, flags);
     r->is.task_serial = serial_after(r->is.task_serial);
     uint64_t task = id_of_task(site, r->thread, r->is.task_serial, flags);
-    ask(r, ASK_TASK_CREATE, task, 0, flags);
+    // A thread on its own runs every task at once, whatever the program would allow.
+    ask(r, ASK_TASK_CREATE, task, 0,
+        current_team(r)->team_size > 1 ? flags : flags & ~(unsigned)TASK_UNDEFERRED);
     DRAW(r, enter, r->is.now, row);
     if (is_drawn_as_task(r, task))
         DRAW(r, task_create, r->is.now, current_team(r)->team, task);
@@ -50,7 +52,9 @@ HOT void start_task(struct replay *r, uint64_t task, bool resumed)
         r->is.resumed_at = r->is.events;
         row = row_for(r, KIND_TASK, id_site(task));
     } else {
-        is_critical = ask(r, ASK_TASK_START, task, 0, 0).value;
+        uint64_t on_path = ask(r, ASK_TASK_START, task, 0, 0).value;
+        is_critical = (on_path == ON_PATH_YES) |
+                      ((on_path == ON_PATH_AS_PARENT) & (current_task(r)->is_critical != 0));
         row = tally(r, KIND_TASK, id_site(task));
     }
     if (drawn)
@@ -69,6 +73,8 @@ HOT void start_task(struct replay *r, uint64_t task, bool resumed)
     frame->outer_hidden.wait = r->is.hidden_wait;
     if (ASKS)
         frame->since = r->is.spent[ACTIVITY_USEFUL];
+    if (REPLAY_MODE == MODE_DRAW)
+        frame->is_critical = is_critical;
     r->is.task = depth(r);
 }
 

@@ -12,7 +12,9 @@ static double ns_of(const struct profile *profile, uint64_t ticks)
 
 static int by_pair(const void *a, const void *b)
 {
-    return memcmp(a, b, offsetof(struct wait_blame, ns));
+    const struct wait_blame *one = a, *other = b;
+    int order = constructs_compare(one->culprit, other->culprit);
+    return order ? order : constructs_compare(one->waiter, other->waiter);
 }
 
 static int longest_first(const void *a, const void *b)

@@ -1,0 +1,215 @@
+#include "join/slices.h"
+
+#include "join/totals.h"
+
+enum {
+    SLICES_FOR_EACH_WORKER = 2,
+    // In questions of one thread. Finding a cut takes as long as some twenty do.
+    SMALLEST_SLICE = 64,
+    SMALLEST_AIM = 256,
+};
+
+void slices_start(struct slices *slices, const struct feeds *feeds, size_t workers)
+{
+    // A window's slices may be of uneven size, so there is room for twice as many.
+    size_t limit =
+        workers > 1 ? 2 * MIN(SLICES_FOR_EACH_WORKER * workers, feeds->batch / SMALLEST_AIM) : 0;
+    *slices = (struct slices){.feeds = feeds,
+                              .loans = g_new0(struct spool, feeds->count),
+                              .all = g_new0(struct slice, limit),
+                              .limit = limit};
+}
+
+// A slice adds its span to the threads' own paths only afterwards, so nothing may look at those.
+void slices_open_window(struct slices *slices, struct sweep *sweep)
+{
+    const struct feeds *feeds = slices->feeds;
+    size_t most = 0;
+    sweep->slices = NULL;
+    for (const struct feed *feed = feeds->of_thread; feed < feeds->of_thread + feeds->count;
+         feed++) {
+        const struct window_part *teams = &feed->window[TOPIC_TEAMS];
+        const struct marks *own = &feed->digest.own_business;
+        if (marks_up_to(own, teams->to) != marks_up_to(own, teams->from))
+            return;
+        most = MAX(most, teams->to - teams->from);
+    }
+    if (!slices->limit)
+        return;
+    slices->size = MAX(SMALLEST_AIM, 2 * most / slices->limit + SMALLEST_SLICE / 4);
+    sweep->slices = slices;
+}
+
+static struct slice *next_slice(struct sweep *sweep)
+{
+    struct slice *slice = &sweep->slices->all[sweep->slices->count];
+    if (!slice->sweep) {
+        totals_start(&slice->totals);
+        slice->sweep = sweep_new(sweep->roster, &slice->totals);
+    }
+    return slice;
+}
+
+// The slice takes the questions that each of its threads was offered.
+static void hand_over(struct sweep *sweep, struct slice *slice)
+{
+    const struct heap *heap = &slice->sweep->heap;
+    for (const struct head *head = heap->heads; head < heap->heads + heap->count; head++) {
+        struct swept_thread *taker = head->thread, *thread = &sweep->threads[taker->index];
+        taker->work = thread->work;
+        taker->replies = &sweep->slices->loans[taker->index];
+        thread->next = taker->end;
+        thread->work = thread->next[-1].useful;
+    }
+    struct slices *slices = sweep->slices;
+    slices->were_cut = true;
+    if (++slices->count == slices->limit)
+        sweep->slices = NULL;
+}
+
+static bool offer_regions(struct sweep *sweep, struct sweep *taker, uint64_t until)
+{
+    for (uint32_t i = 0; i < sweep->slices->feeds->count; i++) {
+        const struct swept_thread *thread = &sweep->threads[i];
+        if (thread->innermost && !thread->innermost->team) // it awaits workers
+            return false;
+        if (thread->next == thread->end || thread->next->time >= until)
+            continue;
+        const struct question *end = questions_from(thread->next, thread->end, until);
+        if (thread->scope != thread->scopes || thread->innermost || thread->lingers.region ||
+            !end[-1].ends_outside)
+            return false;
+        sweep_offer(taker, sweep_thread(taker, i), thread->next, end);
+    }
+    return taker->heap.count > 0;
+}
+
+bool slices_cut_regions(struct sweep *sweep, struct swept_thread *primary)
+{
+    const struct slices *slices = sweep->slices;
+    if (primary->next < primary->next_cut)
+        return false;
+    const struct question *end =
+        primary->next + MIN(slices->size, (size_t)(primary->end - primary->next));
+    while (end > primary->next && !end[-1].ends_outside)
+        end--;
+    primary->next_cut = end;
+    if (end - primary->next < SMALLEST_SLICE)
+        return false;
+    struct slice *slice = next_slice(sweep);
+    if (!offer_regions(sweep, slice->sweep,
+                       end < primary->end ? end->time : slices->feeds->horizon)) {
+        slice->sweep->heap.count = 0;
+        return false;
+    }
+    primary->next_cut = primary->next;
+    hand_over(sweep, slice);
+    return true;
+}
+
+// The barriers that a thread has ahead in the window, from the one that it has just passed.
+struct series {
+    const struct question *questions;
+    const struct mark *passed;
+    uint32_t ahead;
+};
+
+static struct series series_of(const struct slices *slices, const struct swept_thread *thread,
+                               size_t most_questions)
+{
+    const struct feed *feed = &slices->feeds->of_thread[thread->index];
+    const struct marks *barriers = &feed->digest.barriers;
+    const struct question *questions = feed->queues[TOPIC_TEAMS].first;
+    size_t next = (size_t)(thread->next - questions);
+    uint32_t passed = marks_up_to(barriers, next);
+    if (!passed || barriers->first[passed - 1].index != next)
+        return (struct series){questions, barriers->first, 0};
+    size_t end = next + MIN(most_questions, (size_t)(thread->end - thread->next));
+    struct series series = {questions, &barriers->first[passed - 1],
+                            marks_up_to(barriers, end) - passed};
+    for (uint32_t low = 0; low < series.ahead;) {
+        uint32_t middle = series.ahead - (series.ahead - low) / 2;
+        if (series.passed[middle].series == series.passed->series)
+            low = middle;
+        else
+            series.ahead = middle - 1;
+    }
+    return series;
+}
+
+static const struct question *series_end(struct series series, uint32_t count)
+{
+    return series.questions + series.passed[count].index;
+}
+
+bool slices_cut_stretches(struct sweep *sweep, struct region *region)
+{
+    struct swept_thread *primary = region->primary;
+    if (primary->next < primary->next_cut || !region->is_outermost || !region->team ||
+        region->members->stretch != region->first_open)
+        return false;
+    struct series lead = series_of(sweep->slices, primary, sweep->slices->size);
+    if (!lead.ahead)
+        return false;
+    primary->next_cut = series_end(lead, lead.ahead);
+    if (primary->next_cut - primary->next < SMALLEST_SLICE)
+        return false;
+    uint32_t count = lead.ahead;
+    for (uint32_t slot = 0; slot < region->count; slot++) {
+        uint32_t ahead = series_of(sweep->slices, region->members[slot].thread, SIZE_MAX).ahead;
+        count = MIN(count, ahead);
+    }
+    if (!count)
+        return false;
+
+    struct slice *slice = next_slice(sweep);
+    slice->region = regions_borrow(slice->sweep, region);
+    for (uint32_t slot = 0; slot < region->count; slot++) {
+        const struct swept_thread *thread = region->members[slot].thread;
+        sweep_offer(slice->sweep, slice->region->members[slot].thread, thread->next,
+                    series_end(series_of(sweep->slices, thread, 0), count));
+    }
+    stretches_move_to(region, region->first_open + count);
+    primary->next_cut = primary->next;
+    hand_over(sweep, slice);
+    return true;
+}
+
+void slices_prepare(struct slices *slices, struct sweep *sweep)
+{
+    for (size_t i = 0; slices->count && i < slices->feeds->count; i++)
+        if (sweep->threads[i].replies->used)
+            slices->loans[i] = spool_lend(sweep->threads[i].replies);
+}
+
+void slice_run(struct slice *slice)
+{
+    sweep_run(slice->sweep);
+    if (slice->region)
+        regions_give_back(slice->sweep, g_steal_pointer(&slice->region));
+}
+
+void slices_close_window(struct slices *slices, struct sweep *sweep)
+{
+    for (; slices->count; slices->count--)
+        for (size_t i = 0; i < slices->feeds->count; i++) {
+            const struct scope *lent = slices->all[slices->count - 1].sweep->threads[i].scopes;
+            if (!lent)
+                continue;
+            struct strand *own = sweep->threads[i].scopes->strand;
+            own->path.length += lent->strand->path.length;
+            own->since_path += lent->strand->since_path;
+            lent->strand->path.length = lent->strand->since_path = 0;
+        }
+}
+
+void slices_finish(struct slices *slices, struct join *join)
+{
+    for (size_t i = 0; i < slices->limit && slices->all[i].sweep; i++) {
+        sweep_finish(slices->all[i].sweep);
+        totals_add(join, &slices->all[i].totals);
+        totals_free(&slices->all[i].totals);
+    }
+    g_free(slices->loans);
+    g_free(slices->all);
+}
