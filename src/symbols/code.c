@@ -7,7 +7,10 @@
 enum {
     PLT_STUB_SIZE = 16,
     NO_REGISTER = 0,
-    LONGEST_TRACE = 2000, // keeps a function of many directives from taking quadratic time
+    // These keep a function of many directives from taking quadratic time.
+    LONGEST_TRACE = 2000,
+    MOST_OVERLONG_TRACES = 256,
+    SHORT_TRACE = 64,
 };
 
 struct listing {
@@ -15,6 +18,7 @@ struct listing {
     GArray *instructions;
     GHashTable *jumps_to; // the index of an instruction to a GSList of the indexes of jumps to it
     GArray *tail_calls;   // filled in on first use
+    guint overlong_traces;
 };
 
 struct code {
@@ -156,12 +160,12 @@ static struct call call_to(struct code *code, uint64_t end, struct operand opera
     return call;
 }
 
-static struct call call_of(struct code *code, const struct listing *listing, guint index);
+static struct call call_of(struct code *code, struct listing *listing, guint index);
 
 // A walk backwards through a function, along every path, to the values that a register can hold.
 struct trace {
     struct code *code;
-    const struct listing *listing;
+    struct listing *listing;
     GArray *pending; // of struct step
     GHashTable *visited;
     GArray *values; // of struct operand
@@ -222,20 +226,22 @@ static void trace_through(struct trace *trace, guint index, unsigned holder)
 }
 
 // Of struct operand; empty unless the value is known on every path.
-static GArray *values_before(struct code *code, const struct listing *listing, guint index,
+static GArray *values_before(struct code *code, struct listing *listing, guint index,
                              unsigned holder)
 {
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(struct step));
     g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
     struct trace trace = {
         code, listing, pending, visited, g_array_new(FALSE, FALSE, sizeof(struct operand)), false};
+    guint longest = listing->overlong_traces < MOST_OVERLONG_TRACES ? LONGEST_TRACE : SHORT_TRACE;
     trace_before(&trace, index, holder);
     for (guint i = 0; i < pending->len && !trace.lost; i++) {
         struct step step = g_array_index(pending, struct step, i);
         GSList *jump = g_hash_table_lookup(listing->jumps_to, GUINT_TO_POINTER(step.index));
         for (; jump; jump = jump->next)
             trace_before(&trace, GPOINTER_TO_UINT(jump->data), step.holder);
-        if (step.index == 0 || i == LONGEST_TRACE)
+        listing->overlong_traces += i == longest;
+        if (step.index == 0 || i == longest)
             trace.lost = true;
         else
             trace_through(&trace, step.index - 1, step.holder);
@@ -243,7 +249,7 @@ static GArray *values_before(struct code *code, const struct listing *listing, g
     return trace.lost ? g_array_set_size(trace.values, 0) : trace.values;
 }
 
-static struct call call_of(struct code *code, const struct listing *listing, guint index)
+static struct call call_of(struct code *code, struct listing *listing, guint index)
 {
     const struct instruction *instruction = instruction_at(listing, index);
     struct operand callee = instruction->operand;
@@ -258,7 +264,7 @@ static struct call call_of(struct code *code, const struct listing *listing, gui
 
 bool code_call_at(struct code *code, uint64_t end, struct call *call)
 {
-    const struct listing *listing = listing_at(code, end - 1);
+    struct listing *listing = listing_at(code, end - 1);
     guint index = listing ? first_ending_after(listing, end - 1) : 0;
     if (!listing || index == listing->instructions->len)
         return false;
@@ -303,7 +309,7 @@ static GArray *addresses_passed(struct code *code, const struct call *call, unsi
     GArray *addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     if (!argument && !through_task)
         return addresses;
-    const struct listing *listing = listing_at(code, call->end - 1);
+    struct listing *listing = listing_at(code, call->end - 1);
     g_autoptr(GArray) values =
         values_before(code, listing, first_ending_after(listing, call->end - 1),
                       through_task ? NO_REGISTER : x86_64_argument_register(argument));
@@ -371,7 +377,7 @@ uint64_t code_find_creator(struct code *code, uint64_t body)
 {
     uint64_t taken =
         GPOINTER_TO_SIZE(g_hash_table_lookup(references(code), GSIZE_TO_POINTER(body)));
-    const struct listing *listing = taken ? listing_at(code, taken) : NULL;
+    struct listing *listing = taken ? listing_at(code, taken) : NULL;
     if (!listing)
         return 0;
     // The address may be taken well before the call, in code that was inlined from elsewhere.
