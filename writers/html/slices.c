@@ -3,6 +3,7 @@
 enum {
     BUCKETS_IN_ALL = 48 * 1024,
     MOST_BUCKETS = 8 * 1024,
+    MOST_EXACT_SLICES = 8 * MOST_BUCKETS,
 };
 #define WHOLE_SHARE 255.0
 
@@ -16,7 +17,7 @@ _Static_assert(sizeof(struct packed_slice) == 16, "the page depends on it");
 
 struct slices slices_new(double span, guint buckets)
 {
-    return (struct slices){g_array_new(false, false, sizeof(struct slice)), span, buckets, 0};
+    return (struct slices){g_array_new(false, false, sizeof(struct slice)), span, buckets, 0, 0};
 }
 
 void slices_free(struct slices *slices)
@@ -84,10 +85,13 @@ static void coarsen(struct slices *slices)
 void slices_add(struct slices *slices, struct slice slice)
 {
     slice.end = MIN(slice.end, slices->span);
-    if (!(slice.end > slices_end(slices)) || merge(slices, slices->list->len, &slice))
+    if (!(slice.end > slices_end(slices)))
         return;
-    g_array_append_val(slices->list, slice);
-    if (slices->resolution == 0 && slices->list->len > 2 * slices->buckets)
+    if (!merge(slices, slices->list->len, &slice))
+        g_array_append_val(slices->list, slice);
+    // Slices that are alike take no room, but sampling each of millions takes time.
+    if (slices->resolution == 0 &&
+        (slices->list->len > 2 * slices->buckets || ++slices->added > MOST_EXACT_SLICES))
         coarsen(slices);
 }
 

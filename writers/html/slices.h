@@ -17,8 +17,9 @@ struct slice {
 
 struct slices {
     GArray *list;
-    double span;       // of the whole timeline
-    guint buckets;     // the list holds about twice as many at most
+    double span;   // of the whole timeline
+    guint buckets; // the list holds about twice as many at most
+    uint64_t added;
     double resolution; // 0 while everything fits
 };
 
