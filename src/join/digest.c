@@ -36,99 +36,137 @@ static inline void await_reply(struct digest *digest, struct question *question,
     question->detail = reply_add(digest->replies, type, (struct reply){0});
 }
 
-static inline void note_task_question(struct digest *digest, size_t index)
+// So that the pass stays in registers.
+#define INLINED static inline __attribute__((always_inline))
+
+// The questions are moved up as others are summed up.
+struct pass {
+    struct digest *digest;
+    struct subtrees *trees;
+    struct question *first, *kept;
+    const struct question *next;
+    uint32_t depth;
+};
+
+INLINED struct question *keep_next(struct pass *pass)
 {
-    if (G_UNLIKELY(digest->depth == 0))
-        add_mark(&digest->own_business, index + 1, 0);
+    if (pass->kept != pass->next)
+        *pass->kept = *pass->next;
+    pass->next++;
+    return pass->kept++;
 }
 
-// Returns where the question is afterwards.
-static inline struct question *take_task_question(struct digest *digest, struct subtrees *trees,
-                                                  struct question *first, struct question *question)
+INLINED void mark_here(const struct pass *pass, struct marks *marks)
 {
-    switch (question->type) {
-    case ASK_TASK_CREATE:
-        subtrees_create(trees, question);
-        break;
-    case ASK_TASK_START:
-        await_reply(digest, question, ASK_TASK_START);
-        subtrees_start(trees, question, (size_t)(question - first));
-        note_task_question(digest, (size_t)(question - first));
-        digest->depth++;
-        break;
-    case ASK_TASK_END:
-        question = subtrees_end(trees, first, question, digest->replies);
-        digest->depth--;
-        break;
-    case ASK_AWAIT_BEGIN:
-        subtrees_begin_await(trees, question);
-        digest->open_groups += digest->depth == 1 && question->extra == KIND_TASKGROUP;
-        break;
-    case ASK_AWAIT_END:
-        subtrees_end_await(trees, question);
-        if (G_UNLIKELY(digest->open_groups))
-            digest->open_groups -= digest->depth == 1 && question->extra == KIND_TASKGROUP;
-        break;
-    case ASK_TASK_SUSPEND:
-        await_reply(digest, question, ASK_TASK_SUSPEND);
-        subtrees_give_up(trees);
-        digest->depth--;
-        break;
-    case ASK_TASK_RESUME:
-        subtrees_give_up(trees);
-        note_task_question(digest, (size_t)(question - first));
-        digest->depth++;
-        break;
-    default:
-        subtrees_give_up(trees);
-    }
-    note_task_question(digest, (size_t)(question - first));
-    return question;
+    add_mark(marks, (size_t)(pass->kept - pass->first), pass->digest->series);
 }
 
-static inline void take_team_question(struct digest *digest, struct question *question,
-                                      size_t index)
+INLINED void take_own_business(const struct pass *pass)
 {
-    if (question->type == ASK_BARRIER_END && digest->depth == 1 && !digest->open_groups) {
-        add_mark(&digest->barriers, index + 1, digest->series);
+    if (G_UNLIKELY(pass->depth == 0))
+        mark_here(pass, &pass->digest->own_business);
+}
+
+INLINED void take_task_end(struct pass *pass, struct question *end)
+{
+    pass->kept = subtrees_end(pass->trees, pass->first, end, pass->digest->replies) + 1;
+    pass->depth--;
+    take_own_business(pass);
+}
+
+INLINED void take_task_start(struct pass *pass, struct question *start)
+{
+    await_reply(pass->digest, start, ASK_TASK_START);
+    subtrees_start(pass->trees, start, (size_t)(start - pass->first));
+    take_own_business(pass);
+    pass->depth++;
+}
+
+INLINED void take_await(struct pass *pass, const struct question *question)
+{
+    struct digest *digest = pass->digest;
+    if (question->type == ASK_AWAIT_BEGIN)
+        subtrees_begin_await(pass->trees, question);
+    else
+        subtrees_end_await(pass->trees, question);
+    take_own_business(pass);
+    if (G_LIKELY(question->extra != KIND_TASKGROUP) || pass->depth != 1)
+        return;
+    if (question->type == ASK_AWAIT_BEGIN)
+        digest->open_groups++;
+    else if (digest->open_groups)
+        digest->open_groups--;
+}
+
+// None of these can be summed up.
+INLINED void take_other(struct pass *pass, struct question *question)
+{
+    struct digest *digest = pass->digest;
+    subtrees_give_up(pass->trees);
+    if (question->type == ASK_BARRIER_END && pass->depth == 1 && !digest->open_groups) {
+        mark_here(pass, &digest->stretch_ends);
     } else if (question->type == ASK_TEAM_BEGIN) {
         await_reply(digest, question, ASK_TEAM_BEGIN);
-        digest->open_groups *= digest->depth++ > 0;
+        digest->open_groups *= pass->depth++ > 0;
         digest->series++;
     } else if (question->type == ASK_TEAM_END) {
-        digest->depth--;
-    } else if (question->type == ASK_THREAD_END) {
-        add_mark(&digest->own_business, index + 1, 0);
-    } else {
-        digest->series +=
-            question->type == ASK_BARRIER_END || question->type == ASK_BARRIERS_SKIPPED;
+        digest->series++;
+        if (--pass->depth == 0)
+            mark_here(pass, &digest->stretch_ends);
+    } else if (question->type == ASK_BARRIER_END || question->type == ASK_BARRIERS_SKIPPED) {
+        digest->series++;
+    } else if (question->type == ASK_TASK_SUSPEND) {
+        await_reply(digest, question, ASK_TASK_SUSPEND);
+        pass->depth--;
+        take_own_business(pass);
+    } else if (question->type == ASK_TASK_RESUME) {
+        take_own_business(pass);
+        pass->depth++;
+    } else if (question->type == ASK_DEPENDENCE || question->type == ASK_THREAD_END) {
+        take_own_business(pass);
     }
+    question->ends_outside = pass->depth == 0 && question->type != ASK_FORK;
 }
 
 void digest_add(struct digest *digest, struct question_queue *queue, size_t from,
                 struct subtrees *trees)
 {
-    struct question *first = queue->first, *kept = first + from;
-    for (const struct question *question = kept, *end = queue->end; question < end;
-         question++, kept++) {
-        if (kept != question)
-            *kept = *question;
-        if (kept->type >= ASK_TASK_CREATE && kept->type <= ASK_AWAIT_END) {
-            kept = take_task_question(digest, trees, first, kept);
+    struct question *next = queue->first + from, *end = queue->end;
+    struct pass pass = {digest, trees, queue->first, next, next, digest->depth};
+    while (pass.next < end) {
+        unsigned type = pass.next->type;
+        struct question *question = keep_next(&pass);
+        if (type > ASK_AWAIT_END || type < ASK_TASK_CREATE) {
+            take_other(&pass, question);
+        } else if (type == ASK_TASK_CREATE) {
+            subtrees_create(trees, question);
+            take_own_business(&pass);
+        } else if (type == ASK_TASK_START) {
+            take_task_start(&pass, question);
+            if (pass.next < end && pass.next->type == ASK_TASK_END)
+                take_task_end(&pass, keep_next(&pass));
+        } else if (type == ASK_TASK_END) {
+            take_task_end(&pass, question);
+        } else if (type >= ASK_AWAIT_BEGIN) {
+            take_await(&pass, question);
         } else {
-            subtrees_give_up(trees);
-            take_team_question(digest, kept, (size_t)(kept - first));
+            take_other(&pass, question);
         }
-        kept->ends_outside = digest->depth == 0 && kept->type != ASK_FORK;
     }
-    queue->end = kept;
+    digest->depth = pass.depth;
+    queue->end = pass.kept;
 }
 
-void digest_drop(struct digest *digest, const struct question_queue *queue, size_t busy,
-                 size_t count)
+void digest_drop(struct digest *digest, size_t count)
 {
-    drop_marks(&digest->barriers, count);
+    drop_marks(&digest->stretch_ends, count);
     drop_marks(&digest->own_business, count);
+}
+
+void digest_store(struct digest *digest, const struct question_queue *queue, size_t busy)
+{
+    if (digest->replies->stored == digest->replies->count)
+        return;
     const struct question *question = queue->first + busy;
     while (question < queue->end && !reply_size(question->type))
         question++;
@@ -138,6 +176,6 @@ void digest_drop(struct digest *digest, const struct question_queue *queue, size
 
 void digest_free(struct digest *digest)
 {
-    g_free(digest->barriers.first);
+    g_free(digest->stretch_ends.first);
     g_free(digest->own_business.first);
 }

@@ -21,9 +21,9 @@ struct digest {
     uint32_t depth; // regions and tasks
     uint32_t open_groups;
     uint32_t series;
-    // After the barriers of an outermost region. Within a series, the stretches between them
-    // depend on nothing that came before, and fork no region.
-    struct marks barriers;
+    // After the barriers and the end of an outermost region. Within a series, the stretches between
+    // them depend on nothing that came before, and fork no region.
+    struct marks stretch_ends;
     // After the questions about the thread's own path, outside any region.
     struct marks own_business;
 };
@@ -32,10 +32,10 @@ struct digest {
 // as their `detail` afterwards. `trees` must be the same for as long as it is not given up.
 void digest_add(struct digest *digest, struct question_queue *queue, size_t from,
                 struct subtrees *trees);
-// The first `count` questions are about to leave the queue. The join may still be busy with those
-// from `busy` on.
-void digest_drop(struct digest *digest, const struct question_queue *queue, size_t busy,
-                 size_t count);
+// The first `count` questions are about to leave the queue.
+void digest_drop(struct digest *digest, size_t count);
+// Stores the replies to the questions before `busy`.
+void digest_store(struct digest *digest, const struct question_queue *queue, size_t busy);
 void digest_free(struct digest *digest);
 
 // How many are at `index` or before it.

@@ -65,13 +65,19 @@ static bool is_hungry(const struct feeds *feeds, const struct feed *feed)
             (feed->filled_from <= feeds->horizon && count_untaken(feed) < feeds->batch / 2));
 }
 
+void feed_store_replies(struct feed *feed)
+{
+    digest_store(&feed->digest, &feed->queues[TOPIC_TEAMS], feed->window[TOPIC_TEAMS].from);
+}
+
 void feeds_fill(const struct feeds *feeds, size_t thread)
 {
     struct feed *feed = &feeds->of_thread[thread];
     if (!is_hungry(feeds, feed))
         return;
     struct question_queue *teams = &feed->queues[TOPIC_TEAMS];
-    digest_drop(&feed->digest, teams, feed->window[TOPIC_TEAMS].from, feed->window[TOPIC_TEAMS].to);
+    feed_store_replies(feed);
+    digest_drop(&feed->digest, feed->window[TOPIC_TEAMS].to);
     for (unsigned topic = 0; topic < TOPIC_COUNT; topic++)
         carry_over(feed, topic);
     feed->filled_from = feed->replay->is.now;

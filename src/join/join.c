@@ -9,16 +9,19 @@ enum {
 struct joining {
     struct feeds feeds;
     struct roster roster;
+    struct spool *replies; // lent by the feeds, for one window
     struct sweep *sweep;
     struct slices slices;
     struct locks *locks[LOCK_TOPICS];
 };
 
-// The locks go first, as they can take longest, and the slices last, to even out the load.
+// What can take longest goes first, and the slices last, to even out the load.
 static void run_job(size_t index, void *data)
 {
     struct joining *joining = data;
-    if (index < LOCK_TOPICS)
+    if (index == 0)
+        sweep_run(joining->sweep);
+    else if (--index < LOCK_TOPICS)
         locks_sweep(joining->locks[index]);
     else if ((index -= LOCK_TOPICS) < joining->feeds.count)
         feeds_fill(&joining->feeds, index);
@@ -26,32 +29,46 @@ static void run_job(size_t index, void *data)
         slice_run(&joining->slices.all[index - joining->feeds.count]);
 }
 
-// What can't be done in parallel.
 static void open_window(struct joining *joining)
 {
     struct sweep *sweep = joining->sweep;
-    for (uint32_t i = 0; i < joining->feeds.count; i++) {
-        const struct feed *feed = &joining->feeds.of_thread[i];
-        sweep_offer(sweep, sweep_thread(sweep, i), window_first(feed, TOPIC_TEAMS),
-                    window_end(feed, TOPIC_TEAMS));
-    }
     slices_open_window(&joining->slices, sweep);
-    sweep_run(sweep);
-    slices_prepare(&joining->slices, sweep);
+    // Then the sweep has little to do itself, and does it first. Otherwise it runs beside the
+    // feeds.
+    bool cuts = sweep->slices;
+    for (uint32_t i = 0; i < joining->feeds.count; i++) {
+        struct feed *feed = &joining->feeds.of_thread[i];
+        struct swept_thread *thread = sweep_thread(sweep, i);
+        if (!cuts)
+            feed_store_replies(feed);
+        spool_lend(feed->digest.replies, thread->replies = &joining->replies[i]);
+        sweep_offer(sweep, thread, window_first(feed, TOPIC_TEAMS), window_end(feed, TOPIC_TEAMS));
+    }
+    if (cuts)
+        sweep_run(sweep);
     for (int i = 0; i < LOCK_TOPICS; i++)
         locks_open_window(joining->locks[i], &joining->feeds);
 }
 
+static void close_window(struct joining *joining)
+{
+    slices_close_window(&joining->slices, joining->sweep);
+    for (size_t i = 0; i < joining->feeds.count; i++)
+        spool_take_back(joining->feeds.of_thread[i].digest.replies, &joining->replies[i]);
+}
+
+// The first window is empty.
 static void go_through_windows(struct joining *joining, size_t workers)
 {
     struct crew *crew = crew_new(workers);
-    for (;; open_window(joining)) {
-        crew_run(crew, LOCK_TOPICS + joining->feeds.count + joining->slices.count, run_job,
+    joining->replies = g_new(struct spool, joining->feeds.count);
+    do {
+        open_window(joining);
+        crew_run(crew, 1 + LOCK_TOPICS + joining->feeds.count + joining->slices.count, run_job,
                  joining);
-        slices_close_window(&joining->slices, joining->sweep);
-        if (!feeds_next_window(&joining->feeds))
-            break;
-    }
+        close_window(joining);
+    } while (feeds_next_window(&joining->feeds));
+    g_free(joining->replies);
     crew_free(crew);
 }
 

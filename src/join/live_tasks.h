@@ -2,6 +2,7 @@
 #pragma once
 
 #include "join/strands.h"
+#include "record/record.h"
 
 enum task_state {
     TASK_IS_NEW,
@@ -28,7 +29,9 @@ struct live_tasks {
 // Where the task is linked, or would be.
 static inline struct task **live_task_link(const struct live_tasks *tasks, uint64_t id)
 {
-    struct task **link = &tasks->buckets[table_hash(id) & tasks->mask];
+    // A thread's tasks have neighbouring buckets, or else a long backlog would miss the cache.
+    size_t bucket = (table_hash(id_thread(id)) + id_serial(id)) & tasks->mask;
+    struct task **link = &tasks->buckets[bucket];
     while (*link && (*link)->id != id)
         link = &(*link)->next;
     return link;

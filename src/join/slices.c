@@ -7,6 +7,7 @@ enum {
     // In questions of one thread. Finding a cut takes as long as some twenty do.
     SMALLEST_SLICE = 64,
     SMALLEST_AIM = 256,
+    FEWEST_CUTS = 16, // in a window
 };
 
 void slices_start(struct slices *slices, const struct feeds *feeds, size_t workers)
@@ -14,10 +15,7 @@ void slices_start(struct slices *slices, const struct feeds *feeds, size_t worke
     // A window's slices may be of uneven size, so there is room for twice as many.
     size_t limit =
         workers > 1 ? 2 * MIN(SLICES_FOR_EACH_WORKER * workers, feeds->batch / SMALLEST_AIM) : 0;
-    *slices = (struct slices){.feeds = feeds,
-                              .loans = g_new0(struct spool, feeds->count),
-                              .all = g_new0(struct slice, limit),
-                              .limit = limit};
+    *slices = (struct slices){.feeds = feeds, .all = g_new0(struct slice, limit), .limit = limit};
 }
 
 // A slice adds its span to the threads' own paths only afterwards, so nothing may look at those.
@@ -25,6 +23,7 @@ void slices_open_window(struct slices *slices, struct sweep *sweep)
 {
     const struct feeds *feeds = slices->feeds;
     size_t most = 0;
+    bool has_cuts = false;
     sweep->slices = NULL;
     for (const struct feed *feed = feeds->of_thread; feed < feeds->of_thread + feeds->count;
          feed++) {
@@ -32,9 +31,11 @@ void slices_open_window(struct slices *slices, struct sweep *sweep)
         const struct marks *own = &feed->digest.own_business;
         if (marks_up_to(own, teams->to) != marks_up_to(own, teams->from))
             return;
+        const struct marks *ends = &feed->digest.stretch_ends;
+        has_cuts |= marks_up_to(ends, teams->to) - marks_up_to(ends, teams->from) >= FEWEST_CUTS;
         most = MAX(most, teams->to - teams->from);
     }
-    if (!slices->limit)
+    if (!slices->limit || !has_cuts)
         return;
     slices->size = MAX(SMALLEST_AIM, 2 * most / slices->limit + SMALLEST_SLICE / 4);
     sweep->slices = slices;
@@ -57,7 +58,7 @@ static void hand_over(struct sweep *sweep, struct slice *slice)
     for (const struct head *head = heap->heads; head < heap->heads + heap->count; head++) {
         struct swept_thread *taker = head->thread, *thread = &sweep->threads[taker->index];
         taker->work = thread->work;
-        taker->replies = &sweep->slices->loans[taker->index];
+        taker->replies = thread->replies;
         thread->next = taker->end;
         thread->work = thread->next[-1].useful;
     }
@@ -118,7 +119,7 @@ static struct series series_of(const struct slices *slices, const struct swept_t
                                size_t most_questions)
 {
     const struct feed *feed = &slices->feeds->of_thread[thread->index];
-    const struct marks *barriers = &feed->digest.barriers;
+    const struct marks *barriers = &feed->digest.stretch_ends;
     const struct question *questions = feed->queues[TOPIC_TEAMS].first;
     size_t next = (size_t)(thread->next - questions);
     uint32_t passed = marks_up_to(barriers, next);
@@ -175,13 +176,6 @@ bool slices_cut_stretches(struct sweep *sweep, struct region *region)
     return true;
 }
 
-void slices_prepare(struct slices *slices, struct sweep *sweep)
-{
-    for (size_t i = 0; slices->count && i < slices->feeds->count; i++)
-        if (sweep->threads[i].replies->used)
-            slices->loans[i] = spool_lend(sweep->threads[i].replies);
-}
-
 void slice_run(struct slice *slice)
 {
     sweep_run(slice->sweep);
@@ -210,6 +204,5 @@ void slices_finish(struct slices *slices, struct join *join)
         totals_add(join, &slices->all[i].totals);
         totals_free(&slices->all[i].totals);
     }
-    g_free(slices->loans);
     g_free(slices->all);
 }

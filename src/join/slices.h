@@ -13,7 +13,6 @@ struct slice {
 
 struct slices {
     const struct feeds *feeds;
-    struct spool *loans; // of each thread's replies
     struct slice *all;
     size_t count, limit;
     size_t size; // in questions of one thread
@@ -23,9 +22,7 @@ struct slices {
 void slices_start(struct slices *slices, const struct feeds *feeds, size_t workers);
 // Lets `sweep` cut the window, if it can be.
 void slices_open_window(struct slices *slices, struct sweep *sweep);
-// Between the last cut and running the slices.
-void slices_prepare(struct slices *slices, struct sweep *sweep);
-// Once they have run.
+// Once all slices of the window have run.
 void slices_close_window(struct slices *slices, struct sweep *sweep);
 void slices_finish(struct slices *slices, struct join *join);
 

@@ -103,11 +103,18 @@ static void grow_chunks(struct spool *spool)
     spool->former_chunks = g_slist_prepend(spool->former_chunks, former);
 }
 
-struct spool spool_lend(struct spool *spool)
+void spool_lend(struct spool *spool, struct spool *loan)
 {
-    if (spool->capacity < SPOOL_CHUNK_BYTES)
+    if (spool->used && spool->capacity < SPOOL_CHUNK_BYTES)
         grow_newest(spool, SPOOL_CHUNK_BYTES);
-    return *spool;
+    *loan = *spool;
+}
+
+void spool_take_back(struct spool *spool, const struct spool *loan)
+{
+    spool->older = loan->older;
+    spool->older_chunk = loan->older_chunk;
+    spool->older_has_changed = loan->older_has_changed;
 }
 
 void spool_make_room(struct spool *spool)

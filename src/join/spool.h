@@ -56,9 +56,10 @@ void spool_free(struct spool *spool);
 void spool_make_room(struct spool *spool);
 // Moves the full chunks before `place` to the file.
 void spool_store(struct spool *spool, spool_place place);
-// A copy through which other threads can change the items that are not stored, while the owner
-// adds more.
-struct spool spool_lend(struct spool *spool);
+// Makes `loan` a copy through which items can be changed while the owner adds more. The owner must
+// not store those meanwhile, and only one borrower may touch any that are stored.
+void spool_lend(struct spool *spool, struct spool *loan);
+void spool_take_back(struct spool *spool, const struct spool *loan);
 void spool_bring_back(struct spool *spool, uint64_t chunk);
 // Call after the last change, before reading.
 void spool_flush(struct spool *spool);

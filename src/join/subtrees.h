@@ -13,13 +13,17 @@ enum {
     MOST_PATH_SITES = 6,
 };
 
+struct path_share {
+    uint64_t ticks;
+    unsigned site;
+};
+
 // A task's part of the heaviest path to its end.
 struct subpath {
     spool_place reply; // to its start
     uint64_t length;
     uint32_t count;
-    uint16_t sites[MOST_PATH_SITES]; // its own first
-    uint64_t ticks[MOST_PATH_SITES];
+    struct path_share shares[MOST_PATH_SITES]; // its own first
 };
 
 // Where a child's path leaves its parent's.
@@ -99,17 +103,29 @@ static inline void subtrees_start(struct subtrees *trees, const struct question 
     trees->useful = start->useful;
 }
 
-static inline void subtrees_follow(struct subtrees *trees, struct open_task *parent, uint64_t end,
-                                   uint32_t followed, const struct subpath *child)
+// Field by field: a wide load of what was just stored in parts would stall.
+static inline void subpath_copy(struct subpath *to, const struct subpath *from)
+{
+    to->reply = from->reply;
+    to->length = from->length;
+    to->count = from->count;
+    for (uint32_t i = 0; i < from->count; i++)
+        to->shares[i] = (struct path_share){from->shares[i].ticks, from->shares[i].site};
+}
+
+// Returns where the child's path goes, or NULL if it is not needed.
+static inline struct subpath *subtrees_follow(struct subtrees *trees, struct open_task *parent,
+                                              uint64_t end, uint32_t followed)
 {
     if (end <= parent->length)
-        return;
+        return NULL;
+    if (followed == MOST_CHILDREN) {
+        subtrees_give_up(trees);
+        return NULL;
+    }
     parent->length = end;
     trees->followed = followed + 1;
-    if (followed < MOST_CHILDREN)
-        trees->followed_children[followed] = *child;
-    else
-        subtrees_give_up(trees);
+    return &trees->followed_children[followed];
 }
 
 static inline bool subtrees_has_waited(const struct subtrees *trees, const struct open_task *task)
@@ -128,13 +144,63 @@ static inline void subtrees_begin_await(struct subtrees *trees, const struct que
 static inline void subtrees_end_await(struct subtrees *trees, const struct question *end)
 {
     struct open_task *task = subtrees_running(trees, end);
-    if (task && trees->waiting == task->first_waiting &&
-        (end->extra == KIND_TASKWAIT || end->extra == KIND_TASKGROUP))
-        subtrees_follow(trees, task, task->heaviest_end, task->heaviest_followed, &task->heaviest);
-    else
+    if (!task || trees->waiting != task->first_waiting ||
+        (end->extra != KIND_TASKWAIT && end->extra != KIND_TASKGROUP)) {
         subtrees_give_up(trees);
+        return;
+    }
+    struct subpath *followed =
+        subtrees_follow(trees, task, task->heaviest_end, task->heaviest_followed);
+    if (followed)
+        subpath_copy(followed, &task->heaviest);
 }
 
+// Takes the running task off the stack. Returns where its path goes, or NULL if it is not needed.
+static inline struct subpath *subtrees_pop(struct subtrees *trees, const struct open_task *task)
+{
+    trees->followed = task->first_followed;
+    if (--trees->open == 0)
+        return NULL;
+    struct open_task *parent = &trees->open_tasks[trees->open - 1];
+    uint64_t end = task->origin.length + task->length;
+    parent->descendants += task->descendants + 1;
+    if (task->origin.is_undeferred) {
+        // If it didn't run at once, following it could cut off the start of another child's path.
+        if (task->origin.followed == trees->followed)
+            return subtrees_follow(trees, parent, end, trees->followed);
+        subtrees_give_up(trees);
+        return NULL;
+    }
+    if (end <= parent->heaviest_end)
+        return NULL;
+    parent->heaviest_end = end;
+    parent->heaviest_followed = task->origin.followed;
+    return &parent->heaviest;
+}
+
+static inline void subpath_start(struct subpath *path, const struct question *start,
+                                 uint64_t length)
+{
+    path->reply = start->detail;
+    path->length = length;
+    path->count = 1;
+    path->shares[0] = (struct path_share){length, id_site(start->subject)};
+}
+
+struct question *subtrees_end_parent(struct subtrees *trees, struct question *first,
+                                     struct question *end, struct spool *replies);
+
 // `end` is the last of the questions from `first` on. Returns where it is afterwards.
-struct question *subtrees_end(struct subtrees *trees, struct question *first, struct question *end,
-                              struct spool *replies);
+static inline struct question *subtrees_end(struct subtrees *trees, struct question *first,
+                                            struct question *end, struct spool *replies)
+{
+    const struct open_task *task = subtrees_running(trees, end);
+    if (!task)
+        return end;
+    if (task->descendants || trees->waiting != task->first_waiting)
+        return subtrees_end_parent(trees, first, end, replies);
+    struct subpath *path = subtrees_pop(trees, task);
+    if (path)
+        subpath_start(path, &first[task->start], task->length);
+    return end;
+}

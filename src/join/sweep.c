@@ -245,7 +245,6 @@ struct swept_thread *sweep_thread(struct sweep *sweep, uint32_t index)
     thread->index = index;
     thread->number = sweep->roster->recording->threads[index].number;
     thread->joined = &sweep->roster->threads[index];
-    thread->replies = &thread->joined->replies[TOPIC_TEAMS];
     thread->scope = thread->scopes = g_new0(struct scope, FIRST_SCOPES);
     thread->scopes_end = thread->scopes + FIRST_SCOPES;
     thread->scope->strand = strand_new(&sweep->graph, NULL);

@@ -78,7 +78,7 @@ struct question {
     uint64_t subject, detail;
     uint32_t extra;
     uint16_t type;
-    uint16_t ends_outside; // the join's own: no region or task is open afterwards
+    uint16_t ends_outside; // the join's own: no region is open afterwards
 };
 
 enum {

@@ -84,6 +84,10 @@ HOT bool take_phrase(struct replay *r, const word **at)
         return true;
     case RECORD_TASK_END:
         return take(r, at, RECORD_TASK_END, TASK_COMPLETED);
+    case RECORD_DISPATCH:
+        return take(r, at, RECORD_DISPATCH, ANY);
+    case RECORD_DEPENDENCE:
+        return take(r, at, RECORD_DEPENDENCE, ANY);
     case RECORD_ACQUIRE:
         return take_lock(r, at, MUTEX_LOCK) || take_lock(r, at, MUTEX_CRITICAL);
     default:
