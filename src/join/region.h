@@ -36,7 +36,8 @@ struct team_stretch {
     uint32_t arrived;
     uint32_t barrier; // a row key
     uint64_t tasks;
-    uint16_t task_site;
+    uint64_t last_task_end;
+    uint16_t task_site; // of the task that ended last
     struct path heaviest;
     uint32_t origin; // the slot of the member where that path starts
     uint32_t origin_index;

@@ -115,7 +115,10 @@ void tasks_end(struct sweep *sweep, struct swept_thread *thread, const struct qu
     struct team_stretch *stretch = scope_stretch(outer);
     if (stretch) {
         stretch->tasks++;
-        stretch->task_site = strand->runner.site;
+        if (end->time + (strand->runner.site > stretch->task_site) > stretch->last_task_end) {
+            stretch->last_task_end = end->time;
+            stretch->task_site = strand->runner.site;
+        }
     }
     if (stretch || !outer->in_team)
         strand_offer(&sweep->graph, strand, stretch ? &stretch->heaviest : &thread->heaviest_task);
