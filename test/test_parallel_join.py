@@ -7,10 +7,13 @@ import re
 import pytest
 
 import audit
+import harm
 import harness
 from sanitizing import FIXED_ADDRESSES, assert_clean, sanitized_build
+from scripted import ompt
 from scripted.damage import damage
 from scripted.long_program import LongProgram
+from scripted.script import Script, Team
 
 BYTES_WORTH_THREADS = 256 * 1024
 
@@ -63,3 +66,56 @@ def test_its_threads_under_thread_sanitizer(play, report_on):
     results = play(LongProgram(1).script)
     command = sanitized_build("raced") / "ompscope"
     assert report_on(1, results.folder) == report_on(4, results.folder, command)
+
+
+def test_a_worker_of_a_cut_that_failed_goes_to_another_root(play, report_on):
+    script = Script()
+    main = script.main
+
+    def regions(count, locks):
+        for _ in range(count):
+            main.spend(100)
+            with main.parallel(1, 2, wake_up=10) as team:
+                for _ in range(locks):
+                    with team[1].holding(5, 0x1000):
+                        team[1].spend(5)
+            yield
+
+    list(regions(1500, locks=6))
+    root = script.new_thread(main.now, ompt.INITIAL_THREAD)
+    with root.parallel(2, 1):
+        for _ in regions(1500, locks=6):
+            root.spend_until(main.now)
+            with root.taskgroup(3):
+                pass
+    root.spend(100)
+    team = Team(root, 6, 2, 10)
+    with root.taskgroup(3):
+        for _ in range(15_000):
+            root.spend(20)
+            team.barrier(4)
+    main.spend_until(root.now + 1000)
+    list(regions(3000, locks=0))
+    team.join()
+    main.spend_until(root.now + 1000)
+    results = play(script.finish())
+    command = sanitized_build("sanitized") / "ompscope"
+    assert report_on(1, results.folder) == report_on(4, results.folder, command)
+
+
+def peak_kb(build, results):
+    peak = harm.program(build, "peak", "-fno-openmp")
+    return int(harness.check([peak, harness.COMMAND, "report", results.folder]).stdout.split()[-1])
+
+
+def test_memory_does_not_grow_while_the_clock_stands_still(build, play):
+    peaks = []
+    for barriers in 70_000, 250_000:
+        script = Script()
+        with script.main.parallel(1, 1) as team:
+            for _ in range(barriers):
+                team.barrier(2)
+        results = play(script.finish(), OMPSCOPE_OUTPUTS="profile,html")
+        assert results.row("barrier")["count"] == barriers
+        peaks.append(peak_kb(build, results))
+    assert peaks[1] - peaks[0] < 4096

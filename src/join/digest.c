@@ -107,7 +107,8 @@ INLINED void take_other(struct pass *pass, struct question *question)
         mark_here(pass, &digest->stretch_ends);
     } else if (question->type == ASK_TEAM_BEGIN) {
         await_reply(digest, question, ASK_TEAM_BEGIN);
-        digest->open_groups *= pass->depth++ > 0;
+        if (pass->depth++ == 0)
+            digest->open_groups = 0;
         digest->series++;
     } else if (question->type == ASK_TEAM_END) {
         digest->series++;
@@ -136,9 +137,7 @@ void digest_add(struct digest *digest, struct question_queue *queue, size_t from
     while (pass.next < end) {
         unsigned type = pass.next->type;
         struct question *question = keep_next(&pass);
-        if (type > ASK_AWAIT_END || type < ASK_TASK_CREATE) {
-            take_other(&pass, question);
-        } else if (type == ASK_TASK_CREATE) {
+        if (type == ASK_TASK_CREATE) {
             subtrees_create(trees, question);
             take_own_business(&pass);
         } else if (type == ASK_TASK_START) {
@@ -147,7 +146,7 @@ void digest_add(struct digest *digest, struct question_queue *queue, size_t from
                 take_task_end(&pass, keep_next(&pass));
         } else if (type == ASK_TASK_END) {
             take_task_end(&pass, question);
-        } else if (type >= ASK_AWAIT_BEGIN) {
+        } else if (type == ASK_AWAIT_END || type == ASK_AWAIT_BEGIN) {
             take_await(&pass, question);
         } else {
             take_other(&pass, question);

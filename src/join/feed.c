@@ -1,11 +1,14 @@
 #include "join/feed.h"
 
 #include "join/heap.h"
+#include "support/order.h"
 
 enum {
-    LARGEST_BATCH = 4096,
-    QUESTIONS_FOR_EACH_WORKER = 256,
-    QUESTIONS_IN_FLIGHT = 1 << 15,
+    SMALLEST_BATCH = 512,
+    // Over all threads.
+    QUESTIONS_FOR_EACH_WORKER = 16 * 1024,
+    // A clock that stands still is not waited for beyond this.
+    MOST_QUESTIONS_AT_ONE_TIME = 64 * 1024,
     // So few that their questions are still in the fastest cache for the digest.
     WORDS_AT_A_TIME = 512,
     MOST_REPLY_BYTES = 64 * 1024,
@@ -17,12 +20,17 @@ static size_t queue_count(const struct question_queue *queue)
     return (size_t)(queue->end - queue->first);
 }
 
-static void grow(struct question_queue *queue)
+static void reserve(struct question_queue *queue, size_t capacity)
 {
-    size_t count = queue_count(queue), capacity = MAX(FIRST_CAPACITY, count + count / 2);
+    size_t count = queue_count(queue);
     queue->first = g_renew(struct question, queue->first, capacity);
     queue->end = queue->first + count;
     queue->limit = queue->first + capacity;
+}
+
+static void grow(struct question_queue *queue)
+{
+    reserve(queue, MAX(FIRST_CAPACITY, queue_count(queue) + queue_count(queue) / 2));
 }
 
 static void carry_over(struct feed *feed, unsigned topic)
@@ -34,10 +42,19 @@ static void carry_over(struct feed *feed, unsigned topic)
         return;
     *queue = feed->spares[topic];
     feed->spares[topic] = former;
-    for (queue->end = queue->limit; queue_count(queue) <= left; queue->end = queue->limit)
-        grow(queue);
+    if ((size_t)(queue->limit - queue->first) <= left)
+        reserve(queue, left + FIRST_CAPACITY);
     memcpy(queue->first, former.first + taken, left * sizeof *queue->first);
     queue->end = queue->first + left;
+}
+
+static void release_queues(struct feed *feed)
+{
+    for (unsigned topic = 0; topic < TOPIC_COUNT; topic++) {
+        g_free(feed->queues[topic].first);
+        g_free(feed->spares[topic].first);
+    }
+    digest_free(&feed->digest);
 }
 
 static size_t count_untaken(const struct feed *feed)
@@ -57,7 +74,7 @@ static void finish_decoding(struct feed *feed, uint64_t end)
     g_clear_pointer(&feed->block.data, free);
 }
 
-// Whoever has ended the window is, whatever it has left.
+// The thread at the horizon always is, or the next window would be empty.
 static bool is_hungry(const struct feeds *feeds, const struct feed *feed)
 {
     return feed->replay &&
@@ -86,39 +103,86 @@ void feeds_fill(const struct feeds *feeds, size_t thread)
     subtrees_give_up(&trees);
     // Tasks that are summed up leave replies, but hardly any questions.
     spool_place most_replies = spool_end(feed->digest.replies) + MOST_REPLY_BYTES;
-    size_t most = MAX(feeds->batch, 2 * count_untaken(feed));
+    // The first questions only tell when the thread begins, which may be long after the others.
+    size_t most = feeds->batch ? (count_untaken(feed) / feeds->batch + 1) * feeds->batch : 0;
     do {
         size_t digested = queue_count(teams);
-        if (!cursor_feed(&feed->cursor, feed->replay, &feed->block))
+        bool has_more = cursor_feed(&feed->cursor, feed->replay, &feed->block);
+        feed->begin = feed->replay->is.begin;
+        if (!has_more)
             finish_decoding(feed, feeds->end);
         digest_add(&feed->digest, teams, digested, &trees);
     } while (feed->replay && count_untaken(feed) < most &&
              spool_end(feed->digest.replies) < most_replies);
 }
 
+static int by_begin(const void *a, const void *b, void *data)
+{
+    const struct feed *feeds = data;
+    return ASCENDING(feeds[*(const uint32_t *)a].begin, feeds[*(const uint32_t *)b].begin);
+}
+
+static void retire_spent(struct feeds *feeds)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < feeds->live_count; i++) {
+        struct feed *feed = &feeds->of_thread[feeds->live[i]];
+        if (feed->replay || count_untaken(feed))
+            feeds->live[kept++] = feeds->live[i];
+        else
+            release_queues(feed);
+    }
+    feeds->live_count = kept;
+}
+
+// Makes live all threads that begin by then. Returns the one that is furthest behind, or NULL if
+// all have asked everything.
+static const struct feed *find_horizon(struct feeds *feeds)
+{
+    const struct feed *last = NULL;
+    feeds->horizon = UINT64_MAX;
+    for (size_t i = 0;; i++) {
+        if (i == feeds->live_count) {
+            if (feeds->begun == feeds->count ||
+                feeds->of_thread[feeds->by_begin[feeds->begun]].begin > feeds->horizon)
+                return last;
+            feeds->live[feeds->live_count++] = feeds->by_begin[feeds->begun++];
+        }
+        const struct feed *feed = &feeds->of_thread[feeds->live[i]];
+        if (feed->replay && feed->replay->is.now <= feeds->horizon)
+            feeds->horizon = (last = feed)->replay->is.now;
+    }
+}
+
+static void move_window(struct feed *feed, uint64_t until)
+{
+    for (unsigned topic = 0; topic < TOPIC_COUNT; topic++) {
+        const struct question_queue *queue = &feed->queues[topic];
+        struct window_part *part = &feed->window[topic];
+        part->from = part->to;
+        part->to = queue_count(queue);
+        if (until < UINT64_MAX && part->from < part->to)
+            part->to = (size_t)(questions_from(queue->first + part->from, queue->end, until) -
+                                queue->first);
+    }
+}
+
 bool feeds_next_window(struct feeds *feeds)
 {
-    struct feed *end = feeds->of_thread + feeds->count;
-    if (feeds->is_last)
+    if (!feeds->batch) {
+        qsort_r(feeds->by_begin, feeds->count, sizeof *feeds->by_begin, by_begin, feeds->of_thread);
+        feeds->live_count = 0;
+    }
+    retire_spent(feeds);
+    const struct feed *last = find_horizon(feeds);
+    if (!feeds->live_count)
         return false;
-    feeds->is_last = true;
-    feeds->horizon = UINT64_MAX;
-    for (const struct feed *feed = feeds->of_thread; feed < end; feed++)
-        if (feed->replay) {
-            feeds->horizon = MIN(feeds->horizon, feed->replay->is.now);
-            feeds->is_last = false;
-        }
-    for (struct feed *feed = feeds->of_thread; feed < end; feed++)
-        for (unsigned topic = 0; topic < TOPIC_COUNT; topic++) {
-            const struct question_queue *queue = &feed->queues[topic];
-            struct window_part *part = &feed->window[topic];
-            part->from = part->to;
-            part->to = queue_count(queue);
-            if (!feeds->is_last && part->from < part->to)
-                part->to =
-                    (size_t)(questions_from(queue->first + part->from, queue->end, feeds->horizon) -
-                             queue->first);
-        }
+    feeds->batch = CLAMP(feeds->workers * QUESTIONS_FOR_EACH_WORKER / feeds->live_count,
+                         SMALLEST_BATCH, LARGEST_BATCH);
+    bool is_stuck = last && count_untaken(last) > MOST_QUESTIONS_AT_ONE_TIME;
+    uint64_t until = feeds->horizon + (is_stuck && feeds->horizon < UINT64_MAX);
+    for (size_t i = 0; i < feeds->live_count; i++)
+        move_window(&feeds->of_thread[feeds->live[i]], until);
     return true;
 }
 
@@ -126,14 +190,15 @@ void feeds_start(struct feeds *feeds, const struct recording *recording, struct 
                  uint64_t end, size_t workers)
 {
     size_t count = recording->thread_count;
-    size_t shared_out =
-        MAX(QUESTIONS_IN_FLIGHT / MAX(1, count), 2 * workers * QUESTIONS_FOR_EACH_WORKER);
     *feeds = (struct feeds){.of_thread = g_new0(struct feed, count),
                             .count = count,
-                            // Each window takes some time for every thread.
-                            .batch = MAX(count, MIN(LARGEST_BATCH, shared_out)),
+                            .workers = workers,
+                            .live = g_new(uint32_t, count),
+                            .by_begin = g_new(uint32_t, count),
+                            .live_count = count,
                             .end = end};
-    for (size_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
+        feeds->live[i] = feeds->by_begin[i] = i;
         struct feed *feed = &feeds->of_thread[i];
         feed->joined = &join->threads[i];
         feed->digest.replies = &feed->joined->replies[TOPIC_TEAMS];
@@ -151,12 +216,7 @@ void feeds_start(struct feeds *feeds, const struct recording *recording, struct 
 
 void feeds_finish(struct feeds *feeds)
 {
-    for (struct feed *feed = feeds->of_thread; feed < feeds->of_thread + feeds->count; feed++) {
-        digest_free(&feed->digest);
-        for (int topic = 0; topic < TOPIC_COUNT; topic++) {
-            g_free(feed->queues[topic].first);
-            g_free(feed->spares[topic].first);
-        }
-    }
+    g_free(feeds->live);
+    g_free(feeds->by_begin);
     g_free(feeds->of_thread);
 }

@@ -5,6 +5,10 @@
 #include "join/join.h"
 #include "load/cursor.h"
 
+enum {
+    LARGEST_BATCH = 4096,
+};
+
 // The questions of one queue that are in the window.
 struct window_part {
     size_t from, to;
@@ -20,26 +24,30 @@ struct feed {
     struct cursor cursor;
     struct block block;
     struct replay *replay; // NULL once it has asked everything
-    uint64_t filled_from;  // the time at which the latest questions begin
-    char apart[64];        // other CPUs fill its neighbours
+    uint64_t begin;
+    uint64_t filled_from; // the time at which the latest questions begin
+    char apart[64];       // other CPUs fill its neighbours
 };
 
 struct feeds {
     struct feed *of_thread; // as in the recording
-    size_t count;
-    size_t batch; // questions
+    size_t count, workers;
+    // Thread indices. A window takes time for each live one, and a run can have thousands in turn.
+    uint32_t *live, *by_begin;
+    size_t live_count, begun;
+    size_t batch; // questions; 0 in the first window
     uint64_t end;
     uint64_t horizon; // the end of the window
-    bool is_last;
 };
 
+// The first window is empty, and all threads are live in it.
 void feeds_start(struct feeds *feeds, const struct recording *recording, struct join *join,
                  uint64_t end, size_t workers);
-// Gets a thread's questions for the next window ready. Those of this one stay where they are.
+// Gets a live thread's questions for the next window ready. Those of this one stay where they are.
 void feeds_fill(const struct feeds *feeds, size_t thread);
 // Those to earlier windows. Filling does it too.
 void feed_store_replies(struct feed *feed);
-// After all threads have been filled. False if the last window has been.
+// After all those have been filled. False if the last window has been.
 bool feeds_next_window(struct feeds *feeds);
 void feeds_finish(struct feeds *feeds);
 

@@ -19,26 +19,25 @@ struct joining {
 static void run_job(size_t index, void *data)
 {
     struct joining *joining = data;
-    if (index == 0)
+    if (index == 0) // it has nothing left if it has cut slices
         sweep_run(joining->sweep);
     else if (--index < LOCK_TOPICS)
         locks_sweep(joining->locks[index]);
-    else if ((index -= LOCK_TOPICS) < joining->feeds.count)
-        feeds_fill(&joining->feeds, index);
+    else if ((index -= LOCK_TOPICS) < joining->feeds.live_count)
+        feeds_fill(&joining->feeds, joining->feeds.live[index]);
     else
-        slice_run(&joining->slices.all[index - joining->feeds.count]);
+        slice_run(&joining->slices.all[index - joining->feeds.live_count]);
 }
 
 static void open_window(struct joining *joining)
 {
     struct sweep *sweep = joining->sweep;
-    slices_open_window(&joining->slices, sweep);
     // Then the sweep has little to do itself, and does it first. Otherwise it runs beside the
     // feeds.
-    bool cuts = sweep->slices;
-    for (uint32_t i = 0; i < joining->feeds.count; i++) {
-        struct feed *feed = &joining->feeds.of_thread[i];
-        struct swept_thread *thread = sweep_thread(sweep, i);
+    bool cuts = slices_open_window(&joining->slices, sweep);
+    for (size_t i = 0; i < joining->feeds.live_count; i++) {
+        struct swept_thread *thread = sweep_thread(sweep, joining->feeds.live[i]);
+        struct feed *feed = &joining->feeds.of_thread[thread->index];
         if (!cuts)
             feed_store_replies(feed);
         spool_lend(feed->digest.replies, thread->replies = &joining->replies[i]);
@@ -53,18 +52,20 @@ static void open_window(struct joining *joining)
 static void close_window(struct joining *joining)
 {
     slices_close_window(&joining->slices, joining->sweep);
-    for (size_t i = 0; i < joining->feeds.count; i++)
-        spool_take_back(joining->feeds.of_thread[i].digest.replies, &joining->replies[i]);
+    for (size_t i = 0; i < joining->feeds.live_count; i++) {
+        struct swept_thread *thread = &joining->sweep->threads[joining->feeds.live[i]];
+        thread->replies = &thread->joined->replies[TOPIC_TEAMS];
+        spool_take_back(thread->replies, &joining->replies[i]);
+    }
 }
 
-// The first window is empty.
 static void go_through_windows(struct joining *joining, size_t workers)
 {
     struct crew *crew = crew_new(workers);
     joining->replies = g_new(struct spool, joining->feeds.count);
     do {
         open_window(joining);
-        crew_run(crew, 1 + LOCK_TOPICS + joining->feeds.count + joining->slices.count, run_job,
+        crew_run(crew, 1 + LOCK_TOPICS + joining->feeds.live_count + joining->slices.count, run_job,
                  joining);
         close_window(joining);
     } while (feeds_next_window(&joining->feeds));

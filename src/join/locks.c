@@ -217,11 +217,11 @@ static void take_destroy(struct locks *locks, const struct question *destroy)
 void locks_open_window(struct locks *locks, const struct feeds *feeds)
 {
     locks->heap.count = 0;
-    for (size_t i = 0; i < feeds->count; i++) {
-        const struct feed *feed = &feeds->of_thread[i];
+    for (size_t i = 0; i < feeds->live_count; i++) {
+        const struct feed *feed = &feeds->of_thread[feeds->live[i]];
         if (feed->window[locks->topic].from == feed->window[locks->topic].to)
             continue;
-        struct user *thread = &locks->threads[i];
+        struct user *thread = &locks->threads[feeds->live[i]];
         thread->next = window_first(feed, locks->topic);
         thread->end = window_end(feed, locks->topic);
         locks->heap.heads[locks->heap.count++] = head_of(thread, thread->next);

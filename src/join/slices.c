@@ -14,31 +14,32 @@ void slices_start(struct slices *slices, const struct feeds *feeds, size_t worke
 {
     // A window's slices may be of uneven size, so there is room for twice as many.
     size_t limit =
-        workers > 1 ? 2 * MIN(SLICES_FOR_EACH_WORKER * workers, feeds->batch / SMALLEST_AIM) : 0;
+        workers > 1 ? 2 * MIN(SLICES_FOR_EACH_WORKER * workers, LARGEST_BATCH / SMALLEST_AIM) : 0;
     *slices = (struct slices){.feeds = feeds, .all = g_new0(struct slice, limit), .limit = limit};
 }
 
 // A slice adds its span to the threads' own paths only afterwards, so nothing may look at those.
-void slices_open_window(struct slices *slices, struct sweep *sweep)
+bool slices_open_window(struct slices *slices, struct sweep *sweep)
 {
     const struct feeds *feeds = slices->feeds;
     size_t most = 0;
     bool has_cuts = false;
     sweep->slices = NULL;
-    for (const struct feed *feed = feeds->of_thread; feed < feeds->of_thread + feeds->count;
-         feed++) {
+    for (size_t i = 0; i < feeds->live_count; i++) {
+        const struct feed *feed = &feeds->of_thread[feeds->live[i]];
         const struct window_part *teams = &feed->window[TOPIC_TEAMS];
         const struct marks *own = &feed->digest.own_business;
         if (marks_up_to(own, teams->to) != marks_up_to(own, teams->from))
-            return;
+            return false;
         const struct marks *ends = &feed->digest.stretch_ends;
         has_cuts |= marks_up_to(ends, teams->to) - marks_up_to(ends, teams->from) >= FEWEST_CUTS;
         most = MAX(most, teams->to - teams->from);
     }
     if (!slices->limit || !has_cuts)
-        return;
+        return false;
     slices->size = MAX(SMALLEST_AIM, 2 * most / slices->limit + SMALLEST_SLICE / 4);
     sweep->slices = slices;
+    return true;
 }
 
 static struct slice *next_slice(struct sweep *sweep)
@@ -58,7 +59,7 @@ static void hand_over(struct sweep *sweep, struct slice *slice)
     for (const struct head *head = heap->heads; head < heap->heads + heap->count; head++) {
         struct swept_thread *taker = head->thread, *thread = &sweep->threads[taker->index];
         taker->work = thread->work;
-        taker->replies = thread->replies;
+        taker->replies = thread->replies; // it changes none but those to its own questions
         thread->next = taker->end;
         thread->work = thread->next[-1].useful;
     }
@@ -70,8 +71,9 @@ static void hand_over(struct sweep *sweep, struct slice *slice)
 
 static bool offer_regions(struct sweep *sweep, struct sweep *taker, uint64_t until)
 {
-    for (uint32_t i = 0; i < sweep->slices->feeds->count; i++) {
-        const struct swept_thread *thread = &sweep->threads[i];
+    const struct feeds *feeds = sweep->slices->feeds;
+    for (size_t i = 0; i < feeds->live_count; i++) {
+        const struct swept_thread *thread = &sweep->threads[feeds->live[i]];
         if (thread->innermost && !thread->innermost->team) // it awaits workers
             return false;
         if (thread->next == thread->end || thread->next->time >= until)
@@ -80,7 +82,7 @@ static bool offer_regions(struct sweep *sweep, struct sweep *taker, uint64_t unt
         if (thread->scope != thread->scopes || thread->innermost || thread->lingers.region ||
             !end[-1].ends_outside)
             return false;
-        sweep_offer(taker, sweep_thread(taker, i), thread->next, end);
+        sweep_offer(taker, sweep_thread(taker, thread->index), thread->next, end);
     }
     return taker->heap.count > 0;
 }
@@ -100,7 +102,7 @@ bool slices_cut_regions(struct sweep *sweep, struct swept_thread *primary)
     struct slice *slice = next_slice(sweep);
     if (!offer_regions(sweep, slice->sweep,
                        end < primary->end ? end->time : slices->feeds->horizon)) {
-        slice->sweep->heap.count = 0;
+        sweep_withdraw(slice->sweep);
         return false;
     }
     primary->next_cut = primary->next;
@@ -186,7 +188,8 @@ void slice_run(struct slice *slice)
 void slices_close_window(struct slices *slices, struct sweep *sweep)
 {
     for (; slices->count; slices->count--)
-        for (size_t i = 0; i < slices->feeds->count; i++) {
+        for (size_t at = 0; at < slices->feeds->live_count; at++) {
+            uint32_t i = slices->feeds->live[at];
             const struct scope *lent = slices->all[slices->count - 1].sweep->threads[i].scopes;
             if (!lent)
                 continue;

@@ -20,8 +20,8 @@ struct slices {
 };
 
 void slices_start(struct slices *slices, const struct feeds *feeds, size_t workers);
-// Lets `sweep` cut the window, if it can be.
-void slices_open_window(struct slices *slices, struct sweep *sweep);
+// Lets `sweep` cut the window. False if it can't be.
+bool slices_open_window(struct slices *slices, struct sweep *sweep);
 // Once all slices of the window have run.
 void slices_close_window(struct slices *slices, struct sweep *sweep);
 void slices_finish(struct slices *slices, struct join *join);

@@ -185,7 +185,7 @@ static bool is_worth_reordering(size_t team_size, size_t threads)
     return 4 * team_size >= threads;
 }
 
-// True if several threads have moved on.
+// True if several threads have moved on. `thread` is the earliest, so then it is among them.
 static bool take_shortcut(struct sweep *sweep, struct swept_thread *thread, size_t threads)
 {
     struct region *region = thread->scope->region;
@@ -257,6 +257,14 @@ void sweep_offer(struct sweep *sweep, struct swept_thread *thread, const struct 
     thread->next = thread->next_cut = first;
     thread->end = end;
     sweep->heap.heads[sweep->heap.count++].thread = thread;
+}
+
+void sweep_withdraw(struct sweep *sweep)
+{
+    while (sweep->heap.count) {
+        struct swept_thread *thread = sweep->heap.heads[--sweep->heap.count].thread;
+        thread->end = thread->next;
+    }
 }
 
 struct sweep *sweep_new(struct roster *roster, struct join *totals)

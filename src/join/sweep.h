@@ -43,7 +43,7 @@ struct swept_thread {
 struct sweep {
     struct roster *roster;
     struct join *join;     // for the totals
-    struct slices *slices; // NULL while it can cut none
+    struct slices *slices; // NULL unless it may cut one more
     struct swept_thread *threads;
     struct heap heap;
 
@@ -59,6 +59,7 @@ struct sweep *sweep_new(struct roster *roster, struct join *totals);
 struct swept_thread *sweep_thread(struct sweep *sweep, uint32_t index);
 void sweep_offer(struct sweep *sweep, struct swept_thread *thread, const struct question *first,
                  const struct question *end);
+void sweep_withdraw(struct sweep *sweep);
 // Takes all that it has been offered.
 void sweep_run(struct sweep *sweep);
 // Frees it, too.

@@ -145,7 +145,7 @@ void tasks_add_descendants(struct sweep *sweep, struct swept_thread *thread,
     (void)sweep;
     add_inner_work(thread, descendants->detail);
     struct team_stretch *stretch = scope_stretch(thread->scope);
-    if (stretch && thread->scope->strand)
+    if (stretch)
         stretch->tasks += descendants->subject;
 }
 

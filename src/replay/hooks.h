@@ -75,7 +75,8 @@ enum on_path {
 struct question {
     uint64_t time;   // never before that of the thread's previous one
     uint64_t useful; // the thread's, so far
-    uint64_t subject, detail;
+    uint64_t subject,
+        detail; // where a team or task gets a reply, the join puts its place in `detail`
     uint32_t extra;
     uint16_t type;
     uint16_t ends_outside; // the join's own: no region is open afterwards

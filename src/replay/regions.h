@@ -110,7 +110,10 @@ HOT void begin_primary(struct replay *r, uint64_t time, uint32_t team_size)
         r->is.repairs[REPAIR_MISSING_BEGIN] += !forked;
         close_idle_fork(r);
         uint64_t shown_task = current_task(r)->shown_task;
+        uint64_t is_critical = current_task(r)->is_critical;
         struct frame *member = push_implicit_task(r, KIND_NONE, 0);
+        if (REPLAY_MODE == MODE_DRAW)
+            member->is_critical = is_critical;
         member->flags = FRAME_HIDDEN;
         member->shown_task = shown_task;
         return;

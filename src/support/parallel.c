@@ -132,8 +132,10 @@ void crew_run(struct crew *crew, size_t count, parallel_job *job, void *data)
     crew->job = job;
     crew->data = data;
     crew->unfinished = count;
-    for (size_t i = 0; i < MIN(count, crew->count); i++)
-        crew->workers[i].unclaimed = crew->workers[i].share = (count - i - 1) / crew->count + 1;
+    for (size_t i = 0; i < MIN(count, crew->count); i++) {
+        crew->workers[i].share = (count - i - 1) / crew->count + 1;
+        crew->workers[i].unclaimed = crew->workers[i].share;
+    }
     crew->round++;
     wake(crew);
     take_jobs(crew->workers);

@@ -23,6 +23,12 @@ class LongProgram(RandomProgram):
         if self.random.random() < 0.03:
             self.spawn(primary, "taskwait", [], 3)
 
+    def spawn(self, thread, kind, pending, depth):
+        """No wait may end while a task that it waits for is left to the barrier."""
+        if kind == ("task" if depth else "taskwait"):
+            kind = "taskgroup"
+        super().spawn(thread, kind, pending, depth)
+
     def loop(self, team):
         site = self.site("loop")
         for thread in team:
