@@ -45,11 +45,11 @@ void feeds_start(struct feeds *feeds, const struct recording *recording, struct 
                  uint64_t end, size_t workers);
 // Gets a live thread's questions for the next window ready. Those of this one stay where they are.
 void feeds_fill(const struct feeds *feeds, size_t thread);
-// Those to earlier windows. Filling does it too.
-void feed_store_replies(struct feed *feed);
 // After all those have been filled. False if the last window has been.
 bool feeds_next_window(struct feeds *feeds);
 void feeds_finish(struct feeds *feeds);
+// Those to earlier windows. Filling does it too.
+void feed_store_replies(struct feed *feed);
 
 static inline const struct question *window_first(const struct feed *feed, unsigned topic)
 {

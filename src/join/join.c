@@ -32,8 +32,7 @@ static void run_job(size_t index, void *data)
 static void open_window(struct joining *joining)
 {
     struct sweep *sweep = joining->sweep;
-    // Then the sweep has little to do itself, and does it first. Otherwise it runs beside the
-    // feeds.
+    // A sweep that cuts has little to do itself, and goes first. Any other runs beside the feeds.
     bool cuts = slices_open_window(&joining->slices, sweep);
     for (size_t i = 0; i < joining->feeds.live_count; i++) {
         struct swept_thread *thread = sweep_thread(sweep, joining->feeds.live[i]);
@@ -122,8 +121,9 @@ struct join *join_threads(const struct recording *recording, uint64_t end, struc
     off_t bytes = 0;
     for (size_t i = 0; i < recording->thread_count; i++)
         bytes += recording->threads[i].events_size;
-    return join_with(recording, end, grain, bytes < BYTES_WORTH_THREADS ? 1 : parallel_workers(),
-                     true);
+    // Idle workers spin, so it takes hardly more CPUs than the program did.
+    size_t workers = MIN(parallel_workers(), recording->thread_count + 1);
+    return join_with(recording, end, grain, bytes < BYTES_WORTH_THREADS ? 1 : workers, true);
 }
 
 void join_free(struct join *join)

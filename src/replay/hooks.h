@@ -16,34 +16,33 @@ struct stretch {
 // What only makes sense beside other threads' records. A first replay of all threads only asks;
 // the join works out the replies; a second replay asks the same in the same order and gets them.
 // Of questions at the same time, the join takes the lowest type first.
+// DESCENDANTS and PATH_SHARE are the join's own: its sum of the tasks inside a task, as their work
+// beside that task's path and on it.
 enum question_type {
-    //                    subject    detail            extra             reply
-    ASK_FORK,             // region                       its members' row key
-    ASK_TEAM_BEGIN,       // region                       index, team size  team, since, until
-    ASK_TASK_CREATE,      // task                         task_flag
-    ASK_DEPENDENCE,       // address                      dependence_type
-    ASK_TASK_SUSPEND,     // task                                           yes: it is resumed
-    ASK_TASK_START,       // task                                           on_path
+    //                       subject   detail          extra                 reply
+    ASK_FORK,             // region                    its members' row key
+    ASK_TEAM_BEGIN,       // region                    index, team size      team, since, until
+    ASK_TASK_CREATE,      // task                      task_flag
+    ASK_DEPENDENCE,       // address                   dependence_type
+    ASK_TASK_SUSPEND,     // task                                            yes: it is resumed
+    ASK_TASK_START,       // task                                            on_path
     ASK_TASK_RESUME,      // task
     ASK_TASK_END,         // task
-    ASK_AWAIT_BEGIN,      //                              kind
-    ASK_AWAIT_END,        //                              kind
-    ASK_ELSEWHERE,        // a worker uses a lock between two regions
-    ASK_CHUNK,            // from, to   ticks             row key
-    ASK_PART,             // ticks                        row key
-    ASK_BARRIER_END,      // idle       stalled           row key
-    ASK_BARRIERS_SKIPPED, // idle   stalled           how many
-    ASK_TEAM_END,         // idle       stalled           is in the barrier
-    ASK_THREAD_END,
-
-    // The join puts these in the place of a task's descendants, where it can sum them up.
-    ASK_DESCENDANTS, // how many   work beside the path
-    ASK_PATH_SHARE,  // ticks                        site
-
-    ASK_RELEASE, // lock       earliest time                       yes: as expected
-    ASK_REQUEST, // lock                         row key
-    ASK_ACQUIRE, // lock       when requested    row key           lock, order
-    ASK_DESTROY, // lock
+    ASK_AWAIT_BEGIN,      //                           kind
+    ASK_AWAIT_END,        //                           kind
+    ASK_ELSEWHERE,        // (a worker uses a lock between two regions)
+    ASK_CHUNK,            // from, to  ticks           row key
+    ASK_PART,             // ticks                     row key
+    ASK_BARRIER_END,      // idle      stalled         row key
+    ASK_BARRIERS_SKIPPED, // idle      stalled         how many
+    ASK_TEAM_END,         // idle      stalled         is in the barrier
+    ASK_THREAD_END,       //
+    ASK_DESCENDANTS,      // how many  other work
+    ASK_PATH_SHARE,       // ticks                     site
+    ASK_RELEASE,          // lock      earliest time                         yes: as expected
+    ASK_REQUEST,          // lock                      row key
+    ASK_ACQUIRE,          // lock      when requested  row key               lock, order
+    ASK_DESTROY,          // lock
     // Only a reply, with lock, order and until. It follows that to ASK_RELEASE, unless the release
     // is as expected: that of the thread's latest acquisition on the topic, at the time of its
     // stamp.
@@ -75,8 +74,8 @@ enum on_path {
 struct question {
     uint64_t time;   // never before that of the thread's previous one
     uint64_t useful; // the thread's, so far
-    uint64_t subject,
-        detail; // where a team or task gets a reply, the join puts its place in `detail`
+    uint64_t subject;
+    uint64_t detail; // where a team or task gets a reply, the join puts its place here
     uint32_t extra;
     uint16_t type;
     uint16_t ends_outside; // the join's own: no region is open afterwards

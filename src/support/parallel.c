@@ -12,8 +12,8 @@ enum {
     SPIN_US = 500,
 };
 
-// A worker's share of a round is every so-manieth job, so that a job finds its data in the cache
-// from the last time. Then it takes what is left of the others'.
+// Jobs are dealt out in turn, so that each finds its data in the cache from the last round. A
+// worker that has done its share takes what is left of the others'.
 struct worker {
     _Atomic size_t unclaimed;
     size_t share;
