@@ -71,7 +71,6 @@ static void finish_decoding(struct feed *feed, uint64_t end)
     feed->joined->is_main = feed->replay->is.is_main;
     feed->joined->is_helper = feed->replay->is.is_helper;
     g_clear_pointer(&feed->replay, replay_free);
-    g_clear_pointer(&feed->block.data, free);
 }
 
 // The thread at the horizon always is, or the next window would be empty.
@@ -114,6 +113,8 @@ void feeds_fill(const struct feeds *feeds, size_t thread)
         digest_add(&feed->digest, teams, digested, &trees);
     } while (feed->replay && count_untaken(feed) < most &&
              spool_end(feed->digest.replies) < most_replies);
+    if (!feed->replay || !feeds->batch)
+        cursor_drop_block(&feed->cursor, &feed->block);
 }
 
 static int by_begin(const void *a, const void *b, void *data)

@@ -60,6 +60,13 @@ bool cursor_feed(struct cursor *cursor, struct replay *replay, struct block *scr
     return false;
 }
 
+void cursor_drop_block(struct cursor *cursor, struct block *scratch)
+{
+    free(scratch->data);
+    *scratch = (struct block){0};
+    cursor->block_end = cursor->offset;
+}
+
 void cursor_feed_all(struct cursor *cursor, struct replay *replay)
 {
     struct block scratch = {0};

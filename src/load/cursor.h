@@ -16,4 +16,6 @@ struct replay *cursor_new_replay(const struct cursor *cursor, uint64_t until);
 // Feeds one block, or a slice of it. False once the replay has had all that can be read; any damage
 // is then noted.
 bool cursor_feed(struct cursor *cursor, struct replay *replay, struct block *scratch);
+// Frees `scratch`. The next feed reads its block again.
+void cursor_drop_block(struct cursor *cursor, struct block *scratch);
 void cursor_feed_all(struct cursor *cursor, struct replay *replay);
