@@ -15,20 +15,24 @@ Peaks = namedtuple("Peaks", "events program_kb report_kb report_s")
 RUNS = [("loops", 5_120_000), ("loops", 51_200_000), ("tasks", 1_024_000), ("tasks", 10_240_000)]
 
 
+def measure_report(build, folder):
+    """Its peak in KiB, and its seconds."""
+    peak = harm.program(build, "peak", "-fno-openmp")
+    start = time.perf_counter()
+    report = harness.check([peak, harness.COMMAND, "report", folder], timeout=900)
+    return int(report.stdout.split()[-1]), time.perf_counter() - start
+
+
 def measure(build, storm, count, mode, folder, threads=2):
     env = harm.environment(folder, mode, OMPSCOPE_RECORDING_LIMIT="100G")
     process = harness.check([harm.program(build, "storm"), storm, count, threads], env=env,
                             timeout=900)
-    peak = harm.program(build, "peak", "-fno-openmp")
-    start = time.perf_counter()
-    report = harness.check([peak, harness.COMMAND, "report", folder], timeout=900)
-    seconds = time.perf_counter() - start
+    report_kb, seconds = measure_report(build, folder)
     profile = json.loads((folder / "profile.json").read_text())
     assert [row["count"] for row in profile["constructs"] if row["kind"] == storm[:-1]] == [count]
     assert profile["timeline_complete"] == (mode == "tracing"), profile["notes"]
     shutil.rmtree(folder)
-    return Peaks(profile["events"], int(process.stdout.split()[1]), int(report.stdout.split()[-1]),
-                 seconds)
+    return Peaks(profile["events"], int(process.stdout.split()[1]), report_kb, seconds)
 
 
 def main():

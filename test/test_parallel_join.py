@@ -7,8 +7,8 @@ import re
 import pytest
 
 import audit
-import harm
 import harness
+import scale
 from sanitizing import FIXED_ADDRESSES, assert_clean, sanitized_build
 from scripted import ompt
 from scripted.damage import damage
@@ -103,11 +103,6 @@ def test_a_worker_of_a_cut_that_failed_goes_to_another_root(play, report_on):
     assert report_on(1, results.folder) == report_on(4, results.folder, command)
 
 
-def peak_kb(build, results):
-    peak = harm.program(build, "peak", "-fno-openmp")
-    return int(harness.check([peak, harness.COMMAND, "report", results.folder]).stdout.split()[-1])
-
-
 def test_memory_does_not_grow_while_the_clock_stands_still(build, play):
     peaks = []
     for barriers in 70_000, 250_000:
@@ -117,5 +112,5 @@ def test_memory_does_not_grow_while_the_clock_stands_still(build, play):
                 team.barrier(2)
         results = play(script.finish(), OMPSCOPE_OUTPUTS="profile,html")
         assert results.row("barrier")["count"] == barriers
-        peaks.append(peak_kb(build, results))
+        peaks.append(scale.measure_report(build, results.folder)[0])
     assert peaks[1] - peaks[0] < 4096

@@ -88,10 +88,7 @@ static void drop_replays(struct run *run)
 
 static void announce_pass(const struct run *run, const char *what)
 {
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < run->thread_count; i++)
-        bytes += (uint64_t)run->recording->threads[i].events_size;
-    progress_begin(what, bytes);
+    progress_begin(what, recording_event_bytes(run->recording));
 }
 
 static void find_cut(struct run *run)

@@ -118,9 +118,7 @@ static struct join *join_with(const struct recording *recording, uint64_t end, s
 
 struct join *join_threads(const struct recording *recording, uint64_t end, struct grain grain)
 {
-    off_t bytes = 0;
-    for (size_t i = 0; i < recording->thread_count; i++)
-        bytes += recording->threads[i].events_size;
+    uint64_t bytes = recording_event_bytes(recording);
     // Idle workers spin, so it takes hardly more CPUs than the program did.
     size_t workers = MIN(parallel_workers(), recording->thread_count + 1);
     return join_with(recording, end, grain, bytes < BYTES_WORTH_THREADS ? 1 : workers, true);

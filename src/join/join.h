@@ -1,5 +1,5 @@
 // Works out what no single thread's records tell: teams, lock order, who waited for whom, and the
-// critical path. Threads are decoded in parallel, a window of time after another, and only their
+// critical path. Threads are decoded in parallel, one window of time after another, and only their
 // questions are taken in order. All times are ticks.
 #pragma once
 

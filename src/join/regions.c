@@ -148,7 +148,7 @@ bool regions_is_early(const struct sweep *sweep, const struct swept_thread *thre
         return !scope->is_worker && scope->region && scope->region->working > 1;
     if (question->type == ASK_BARRIER_END)
         return scope->region && scope_member(scope)->stretch > scope->region->first_open;
-    return question->type == ASK_TEAM_BEGIN && (uint16_t)question->extra != 0 &&
+    return question->type == ASK_TEAM_BEGIN && seat_index(question->extra) != 0 &&
            !region_to_work_in(sweep, thread, question->subject);
 }
 
@@ -173,10 +173,10 @@ static inline struct member *add_member(struct sweep *sweep, struct region *regi
 
 void regions_begin(struct sweep *sweep, struct swept_thread *thread, const struct question *begin)
 {
-    bool is_worker = (uint16_t)begin->extra != 0;
+    bool is_worker = seat_index(begin->extra) != 0;
     struct region *region =
         is_worker ? region_to_work_in(sweep, thread, begin->subject) : thread->innermost;
-    struct member *member = add_member(sweep, region, thread, (uint16_t)begin->extra);
+    struct member *member = add_member(sweep, region, thread, seat_index(begin->extra));
     if (!member)
         return;
     member->reply = begin->detail;
@@ -186,7 +186,7 @@ void regions_begin(struct sweep *sweep, struct swept_thread *thread, const struc
     region->working++;
     thread->last_region = MAX(thread->last_region, region->serial);
     if (!is_worker)
-        region->size = MAX(1, begin->extra >> 16);
+        region->size = MAX(1, seat_team_size(begin->extra));
     if (region->size && region->count >= region->size)
         settle_team(sweep, region);
 }
@@ -237,8 +237,10 @@ struct region *regions_borrow(struct sweep *sweep, const struct region *lent)
 
 void regions_give_back(struct sweep *sweep, struct region *region)
 {
-    for (uint32_t slot = 0; slot < region->count; slot++)
-        strand_free(&sweep->graph, region->members[slot].thread->scope--->strand);
+    for (uint32_t slot = 0; slot < region->count; slot++) {
+        const struct scope *scope = region->members[slot].thread->scope--;
+        strand_free(&sweep->graph, scope->strand);
+    }
     stretches_finish(sweep, region);
     region_retire(sweep, region);
 }

@@ -71,7 +71,7 @@ static bool needs_no_other_thread(const struct swept_thread *thread)
     case ASK_FORK:
         return thread->scope != thread->scopes; // or else there may be a shortcut
     case ASK_TEAM_BEGIN:
-        return (uint16_t)question->extra == 0;
+        return seat_index(question->extra) == 0;
     case ASK_TEAM_END:
         return thread->scope->is_worker;
     case ASK_TASK_CREATE:
@@ -142,7 +142,8 @@ static bool forks_again(const struct sweep *sweep, const struct swept_thread *pr
         const struct question *begin = thread->next + (rank == 0);
         if (begin >= thread->end || begin->type != ASK_TEAM_BEGIN ||
             begin->subject != fork->subject || begin->time < fork->time ||
-            begin->extra != (team->size << 16 | rank) || thread->lingers.region)
+            seat_index(begin->extra) != rank || seat_team_size(begin->extra) != team->size ||
+            thread->lingers.region)
             return false;
     }
     return true;

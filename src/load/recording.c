@@ -244,3 +244,11 @@ void recording_close(struct recording *recording)
     g_free(recording->results);
     g_free(recording);
 }
+
+uint64_t recording_event_bytes(const struct recording *recording)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < recording->thread_count; i++)
+        bytes += (uint64_t)recording->threads[i].events_size;
+    return bytes;
+}

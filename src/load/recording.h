@@ -61,3 +61,5 @@ const struct label *recording_label(const struct recording *recording, unsigned 
 
 // From any thread. A sentence is kept once, however often it is given.
 G_GNUC_PRINTF(2, 3) void recording_note(const struct recording *recording, const char *format, ...);
+// In all threads' events files.
+uint64_t recording_event_bytes(const struct recording *recording);

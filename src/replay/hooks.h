@@ -21,7 +21,7 @@ struct stretch {
 enum question_type {
     //                       subject   detail          extra                 reply
     ASK_FORK,             // region                    its members' row key
-    ASK_TEAM_BEGIN,       // region                    index, team size      team, since, until
+    ASK_TEAM_BEGIN,       // region                    seat                  team, since, until
     ASK_TASK_CREATE,      // task                      task_flag
     ASK_DEPENDENCE,       // address                   dependence_type
     ASK_TASK_SUSPEND,     // task                                            yes: it is resumed
@@ -80,6 +80,22 @@ struct question {
     uint16_t type;
     uint16_t ends_outside; // the join's own: no region is open afterwards
 };
+
+// The `extra` of ASK_TEAM_BEGIN.
+static inline uint32_t seat_make(uint16_t index, uint16_t team_size)
+{
+    return (uint32_t)team_size << 16 | index;
+}
+
+static inline uint16_t seat_index(uint32_t seat)
+{
+    return (uint16_t)seat;
+}
+
+static inline uint16_t seat_team_size(uint32_t seat)
+{
+    return (uint16_t)(seat >> 16);
+}
 
 enum {
     // In ticks. A shorter wait gets no ASK_REQUEST: it can overlap only the newest hold.

@@ -70,7 +70,8 @@ HOT void acquire_lock(struct replay *r, uint64_t time)
     struct reply reply =
         ask(r, ASK_ACQUIRE, frame->id, is_try(r->is.request.type) ? r->is.now : requested,
             frame_key(r, frame));
-    r->acquisitions[topic_of(ASK_ACQUIRE, frame->id)] = reply.value;
+    if (REPLAY_MODE == MODE_DRAW)
+        r->acquisitions[topic_of(ASK_ACQUIRE, frame->id)] = reply.value;
     DRAW(r, acquire, r->is.now, reply_lock(reply), reply_order(reply));
     if (RARELY(reply.value & 1)) // never released
         DRAW(r, release, r->is.now, reply_lock(reply), reply_order(reply));

@@ -83,7 +83,7 @@ HOT struct reply begin_member(struct replay *r, bool league, uint64_t region, ui
                               uint16_t team_size)
 {
     enum kind kind = league ? KIND_LEAGUE_MEMBER : KIND_MEMBER;
-    struct reply reply = ask(r, ASK_TEAM_BEGIN, region, 0, (uint32_t)team_size << 16 | index);
+    struct reply reply = ask(r, ASK_TEAM_BEGIN, region, 0, seat_make(index, team_size));
     struct frame *member = push_implicit_task(r, kind, tally(r, kind, id_site(region)));
     member->id = region;
     member->index = index;

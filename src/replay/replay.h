@@ -175,7 +175,7 @@ struct frame {
     };
     uint64_t since; // forks and members, in real time; parts, on the clock of their work
     union {
-        uint64_t until;       // members
+        uint64_t until;       // members; operations, on the clock of their work
         uint64_t is_critical; // tasks, kept only for the timeline
     };
     uint64_t shown_task; // tasks and members: the timeline's current task

@@ -125,10 +125,6 @@ struct crew *crew_new(size_t workers)
 
 void crew_run(struct crew *crew, size_t count, parallel_job *job, void *data)
 {
-    if (count == 1)
-        job(0, data);
-    if (count <= 1)
-        return;
     crew->job = job;
     crew->data = data;
     crew->unfinished = count;
