@@ -19,7 +19,7 @@ BYTES_WORTH_THREADS = 256 * 1024
 
 
 def timeline_of(folder):
-    """Teams are numbered in the order in which the slices meet them."""
+    """Teams are numbered in the order in which the portions meet them."""
     events = harness.check(["otf2-print", folder / "traces.otf2"]).stdout
     numbers = {}
     events = re.sub(r'"Thread team \d+" <(\d+)>',

@@ -1,5 +1,5 @@
 // Does for one thread's questions about teams all that needs no other thread: it makes room for
-// their replies, sums up tasks, and notes where the join can cut the run into slices.
+// their replies, sums up tasks, and notes where the join can cut the run into portions.
 #pragma once
 
 #include "join/subtrees.h"

@@ -1,5 +1,5 @@
 #include "join/locks.h"
-#include "join/slices.h"
+#include "join/portions.h"
 #include "support/parallel.h"
 
 enum {
@@ -11,29 +11,29 @@ struct joining {
     struct roster roster;
     struct spool *replies; // lent by the feeds, for one window
     struct sweep *sweep;
-    struct slices slices;
+    struct portions portions;
     struct locks *locks[LOCK_TOPICS];
 };
 
-// What can take longest goes first, and the slices last, to even out the load.
+// What can take longest goes first, and the portions last, to even out the load.
 static void run_job(size_t index, void *data)
 {
     struct joining *joining = data;
-    if (index == 0) // it has nothing left if it has cut slices
+    if (index == 0) // it has nothing left if it has cut portions
         sweep_run(joining->sweep);
     else if (--index < LOCK_TOPICS)
         locks_sweep(joining->locks[index]);
     else if ((index -= LOCK_TOPICS) < joining->feeds.live_count)
         feeds_fill(&joining->feeds, joining->feeds.live[index]);
     else
-        slice_run(&joining->slices.all[index - joining->feeds.live_count]);
+        portion_run(&joining->portions.all[index - joining->feeds.live_count]);
 }
 
 static void open_window(struct joining *joining)
 {
     struct sweep *sweep = joining->sweep;
     // A sweep that cuts has little to do itself, and goes first. Any other runs beside the feeds.
-    bool cuts = slices_open_window(&joining->slices, sweep);
+    bool cuts = portions_open_window(&joining->portions, sweep);
     for (size_t i = 0; i < joining->feeds.live_count; i++) {
         struct swept_thread *thread = sweep_thread(sweep, joining->feeds.live[i]);
         struct feed *feed = &joining->feeds.of_thread[thread->index];
@@ -50,7 +50,7 @@ static void open_window(struct joining *joining)
 
 static void close_window(struct joining *joining)
 {
-    slices_close_window(&joining->slices, joining->sweep);
+    portions_close_window(&joining->portions, joining->sweep);
     for (size_t i = 0; i < joining->feeds.live_count; i++) {
         struct swept_thread *thread = &joining->sweep->threads[joining->feeds.live[i]];
         thread->replies = &thread->joined->replies[TOPIC_TEAMS];
@@ -64,8 +64,8 @@ static void go_through_windows(struct joining *joining, size_t workers)
     joining->replies = g_new(struct spool, joining->feeds.count);
     do {
         open_window(joining);
-        crew_run(crew, 1 + LOCK_TOPICS + joining->feeds.live_count + joining->slices.count, run_job,
-                 joining);
+        crew_run(crew, 1 + LOCK_TOPICS + joining->feeds.live_count + joining->portions.count,
+                 run_job, joining);
         close_window(joining);
     } while (feeds_next_window(&joining->feeds));
     g_free(joining->replies);
@@ -86,13 +86,13 @@ static struct join *join_new(const struct recording *recording, size_t workers)
 }
 
 static struct join *join_with(const struct recording *recording, uint64_t end, struct grain grain,
-                              size_t workers, bool may_slice)
+                              size_t workers, bool may_cut)
 {
     struct join *join = join_new(recording, workers);
     struct joining joining;
     feeds_start(&joining.feeds, recording, join, end, workers);
     roster_start(&joining.roster, recording, join, grain);
-    slices_start(&joining.slices, &joining.feeds, may_slice ? workers : 1);
+    portions_start(&joining.portions, &joining.feeds, may_cut ? workers : 1);
     joining.sweep = sweep_new(&joining.roster, join);
     for (unsigned i = 0; i < LOCK_TOPICS; i++)
         joining.locks[i] = locks_new(join, TOPIC_FIRST_LOCKS + i);
@@ -102,7 +102,7 @@ static struct join *join_with(const struct recording *recording, uint64_t end, s
     for (unsigned i = 0; i < LOCK_TOPICS; i++)
         locks_finish(joining.locks[i], end);
     sweep_finish(joining.sweep);
-    slices_finish(&joining.slices, join);
+    portions_finish(&joining.portions, join);
     roster_finish(&joining.roster);
     feeds_finish(&joining.feeds);
     for (size_t i = 0; i < join->thread_count; i++)
@@ -110,7 +110,7 @@ static struct join *join_with(const struct recording *recording, uint64_t end, s
             spool_flush(&join->threads[i].replies[topic]);
 
     // A runtime that lets a task outlast a barrier leaves it on both sides of a cut.
-    if (!join->tasks_conflict || !joining.slices.were_cut)
+    if (!join->tasks_conflict || !joining.portions.were_cut)
         return join;
     join_free(join);
     return join_with(recording, end, grain, workers, false);

@@ -1,7 +1,7 @@
 // Takes the questions about teams and tasks in order of time.
 #include "join/sweep.h"
 
-#include "join/slices.h"
+#include "join/portions.h"
 
 enum {
     FIRST_SCOPES = 4,
@@ -126,7 +126,7 @@ static bool take_plain_stretches(struct sweep *sweep, struct region *region)
     for (; only_meet_at(region, ASK_BARRIER_END); has_taken = true) {
         for (uint32_t slot = 0; slot < region->count; slot++)
             take_parts_and_next(sweep, region->members[slot].thread);
-        while (sweep->slices && slices_cut_stretches(sweep, region))
+        while (sweep->portions && portions_cut_stretches(sweep, region))
             ;
     }
     return has_taken;
@@ -197,7 +197,7 @@ static bool take_shortcut(struct sweep *sweep, struct swept_thread *thread, size
     const struct question *first = thread->next;
     while (thread->next < thread->end && thread->next->type == ASK_FORK &&
            thread->scope == thread->scopes) {
-        if (sweep->slices && slices_cut_regions(sweep, thread))
+        if (sweep->portions && portions_cut_regions(sweep, thread))
             continue;
         if (!thread->last_team || !is_worth_reordering(thread->last_team->size, threads) ||
             !forks_again(sweep, thread) || !take_plain_region(sweep, thread))

@@ -21,7 +21,7 @@ struct scope {
 
 struct swept_thread {
     const struct question *next, *end;
-    const struct question *next_cut; // no slice is worth looking for before it
+    const struct question *next_cut; // no portion is worth looking for before it
     uint64_t work, imbalance;
     uint32_t index, number;
     bool has_dependences; // among the tasks that it has ever created
@@ -42,8 +42,8 @@ struct swept_thread {
 
 struct sweep {
     struct roster *roster;
-    struct join *join;     // for the totals
-    struct slices *slices; // NULL unless it may cut one more
+    struct join *join;         // for the totals
+    struct portions *portions; // NULL unless it may cut one more
     struct swept_thread *threads;
     struct heap heap;
 

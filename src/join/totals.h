@@ -1,11 +1,11 @@
-// What a join adds up. Each slice has totals of its own, in a join without threads.
+// What a join adds up. Each portion has totals of its own, in a join without threads.
 #pragma once
 
 #include "join/join.h"
 #include "support/tables.h"
 
 void totals_start(struct join *join);
-// All but those of the locks, which are not sliced.
+// All but those of the locks, which are not cut.
 void totals_add(struct join *join, const struct join *part);
 void totals_free(struct join *join);
 

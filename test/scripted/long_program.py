@@ -1,4 +1,4 @@
-"""Writes the script of a random program that is long enough for the join to cut it into slices."""
+"""Writes the script of a random program so long that the join cuts it into portions."""
 
 from . import ompt
 from .random_program import RandomProgram

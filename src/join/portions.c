@@ -1,30 +1,31 @@
-#include "join/slices.h"
+#include "join/portions.h"
 
 #include "join/totals.h"
 
 enum {
-    SLICES_FOR_EACH_WORKER = 2,
+    PORTIONS_FOR_EACH_WORKER = 2,
     // In questions of one thread. Finding a cut takes as long as some twenty do.
-    SMALLEST_SLICE = 64,
+    SMALLEST_PORTION = 64,
     SMALLEST_AIM = 256,
     FEWEST_CUTS = 16, // in a window
 };
 
-void slices_start(struct slices *slices, const struct feeds *feeds, size_t workers)
+void portions_start(struct portions *portions, const struct feeds *feeds, size_t workers)
 {
-    // A window's slices may be of uneven size, so there is room for twice as many.
+    // A window's portions may be of uneven size, so there is room for twice as many.
     size_t limit =
-        workers > 1 ? 2 * MIN(SLICES_FOR_EACH_WORKER * workers, LARGEST_BATCH / SMALLEST_AIM) : 0;
-    *slices = (struct slices){.feeds = feeds, .all = g_new0(struct slice, limit), .limit = limit};
+        workers > 1 ? 2 * MIN(PORTIONS_FOR_EACH_WORKER * workers, LARGEST_BATCH / SMALLEST_AIM) : 0;
+    *portions =
+        (struct portions){.feeds = feeds, .all = g_new0(struct portion, limit), .limit = limit};
 }
 
-// A slice adds its span to the threads' own paths only afterwards, so nothing may look at those.
-bool slices_open_window(struct slices *slices, struct sweep *sweep)
+// A portion adds its span to the threads' own paths only afterwards, so nothing may look at those.
+bool portions_open_window(struct portions *portions, struct sweep *sweep)
 {
-    const struct feeds *feeds = slices->feeds;
+    const struct feeds *feeds = portions->feeds;
     size_t most = 0;
     bool has_cuts = false;
-    sweep->slices = NULL;
+    sweep->portions = NULL;
     for (size_t i = 0; i < feeds->live_count; i++) {
         const struct feed *feed = &feeds->of_thread[feeds->live[i]];
         const struct window_part *teams = &feed->window[TOPIC_TEAMS];
@@ -35,27 +36,27 @@ bool slices_open_window(struct slices *slices, struct sweep *sweep)
         has_cuts |= marks_up_to(ends, teams->to) - marks_up_to(ends, teams->from) >= FEWEST_CUTS;
         most = MAX(most, teams->to - teams->from);
     }
-    if (!slices->limit || !has_cuts)
+    if (!portions->limit || !has_cuts)
         return false;
-    slices->size = MAX(SMALLEST_AIM, 2 * most / slices->limit + SMALLEST_SLICE / 4);
-    sweep->slices = slices;
+    portions->size = MAX(SMALLEST_AIM, 2 * most / portions->limit + SMALLEST_PORTION / 4);
+    sweep->portions = portions;
     return true;
 }
 
-static struct slice *next_slice(struct sweep *sweep)
+static struct portion *next_portion(struct sweep *sweep)
 {
-    struct slice *slice = &sweep->slices->all[sweep->slices->count];
-    if (!slice->sweep) {
-        totals_start(&slice->totals);
-        slice->sweep = sweep_new(sweep->roster, &slice->totals);
+    struct portion *portion = &sweep->portions->all[sweep->portions->count];
+    if (!portion->sweep) {
+        totals_start(&portion->totals);
+        portion->sweep = sweep_new(sweep->roster, &portion->totals);
     }
-    return slice;
+    return portion;
 }
 
-// The slice takes the questions that each of its threads was offered.
-static void hand_over(struct sweep *sweep, struct slice *slice)
+// The portion takes the questions that each of its threads was offered.
+static void hand_over(struct sweep *sweep, struct portion *portion)
 {
-    const struct heap *heap = &slice->sweep->heap;
+    const struct heap *heap = &portion->sweep->heap;
     for (const struct head *head = heap->heads; head < heap->heads + heap->count; head++) {
         struct swept_thread *taker = head->thread, *thread = &sweep->threads[taker->index];
         taker->work = thread->work;
@@ -63,15 +64,15 @@ static void hand_over(struct sweep *sweep, struct slice *slice)
         thread->next = taker->end;
         thread->work = thread->next[-1].useful;
     }
-    struct slices *slices = sweep->slices;
-    slices->were_cut = true;
-    if (++slices->count == slices->limit)
-        sweep->slices = NULL;
+    struct portions *portions = sweep->portions;
+    portions->were_cut = true;
+    if (++portions->count == portions->limit)
+        sweep->portions = NULL;
 }
 
 static bool offer_regions(struct sweep *sweep, struct sweep *taker, uint64_t until)
 {
-    const struct feeds *feeds = sweep->slices->feeds;
+    const struct feeds *feeds = sweep->portions->feeds;
     for (size_t i = 0; i < feeds->live_count; i++) {
         const struct swept_thread *thread = &sweep->threads[feeds->live[i]];
         if (thread->innermost && !thread->innermost->team) // it awaits workers
@@ -87,26 +88,26 @@ static bool offer_regions(struct sweep *sweep, struct sweep *taker, uint64_t unt
     return taker->heap.count > 0;
 }
 
-bool slices_cut_regions(struct sweep *sweep, struct swept_thread *primary)
+bool portions_cut_regions(struct sweep *sweep, struct swept_thread *primary)
 {
-    const struct slices *slices = sweep->slices;
+    const struct portions *portions = sweep->portions;
     if (primary->next < primary->next_cut)
         return false;
     const struct question *end =
-        primary->next + MIN(slices->size, (size_t)(primary->end - primary->next));
+        primary->next + MIN(portions->size, (size_t)(primary->end - primary->next));
     while (end > primary->next && !end[-1].ends_outside)
         end--;
     primary->next_cut = end;
-    if (end - primary->next < SMALLEST_SLICE)
+    if (end - primary->next < SMALLEST_PORTION)
         return false;
-    struct slice *slice = next_slice(sweep);
-    if (!offer_regions(sweep, slice->sweep,
-                       end < primary->end ? end->time : slices->feeds->horizon)) {
-        sweep_withdraw(slice->sweep);
+    struct portion *portion = next_portion(sweep);
+    if (!offer_regions(sweep, portion->sweep,
+                       end < primary->end ? end->time : portions->feeds->horizon)) {
+        sweep_withdraw(portion->sweep);
         return false;
     }
     primary->next_cut = primary->next;
-    hand_over(sweep, slice);
+    hand_over(sweep, portion);
     return true;
 }
 
@@ -117,10 +118,10 @@ struct series {
     uint32_t ahead;
 };
 
-static struct series series_of(const struct slices *slices, const struct swept_thread *thread,
+static struct series series_of(const struct portions *portions, const struct swept_thread *thread,
                                size_t most_questions)
 {
-    const struct feed *feed = &slices->feeds->of_thread[thread->index];
+    const struct feed *feed = &portions->feeds->of_thread[thread->index];
     const struct marks *barriers = &feed->digest.stretch_ends;
     const struct question *questions = feed->queues[TOPIC_TEAMS].first;
     size_t next = (size_t)(thread->next - questions);
@@ -145,52 +146,52 @@ static const struct question *series_end(struct series series, uint32_t count)
     return series.questions + series.passed[count].index;
 }
 
-bool slices_cut_stretches(struct sweep *sweep, struct region *region)
+bool portions_cut_stretches(struct sweep *sweep, struct region *region)
 {
     struct swept_thread *primary = region->primary;
     if (primary->next < primary->next_cut || !region->is_outermost || !region->team ||
         region->members->stretch != region->first_open)
         return false;
-    struct series lead = series_of(sweep->slices, primary, sweep->slices->size);
+    struct series lead = series_of(sweep->portions, primary, sweep->portions->size);
     if (!lead.ahead)
         return false;
     primary->next_cut = series_end(lead, lead.ahead);
-    if (primary->next_cut - primary->next < SMALLEST_SLICE)
+    if (primary->next_cut - primary->next < SMALLEST_PORTION)
         return false;
     uint32_t count = lead.ahead;
     for (uint32_t slot = 0; slot < region->count; slot++) {
-        uint32_t ahead = series_of(sweep->slices, region->members[slot].thread, SIZE_MAX).ahead;
+        uint32_t ahead = series_of(sweep->portions, region->members[slot].thread, SIZE_MAX).ahead;
         count = MIN(count, ahead);
     }
     if (!count)
         return false;
 
-    struct slice *slice = next_slice(sweep);
-    slice->region = regions_borrow(slice->sweep, region);
+    struct portion *portion = next_portion(sweep);
+    portion->region = regions_borrow(portion->sweep, region);
     for (uint32_t slot = 0; slot < region->count; slot++) {
         const struct swept_thread *thread = region->members[slot].thread;
-        sweep_offer(slice->sweep, slice->region->members[slot].thread, thread->next,
-                    series_end(series_of(sweep->slices, thread, 0), count));
+        sweep_offer(portion->sweep, portion->region->members[slot].thread, thread->next,
+                    series_end(series_of(sweep->portions, thread, 0), count));
     }
     stretches_move_to(region, region->first_open + count);
     primary->next_cut = primary->next;
-    hand_over(sweep, slice);
+    hand_over(sweep, portion);
     return true;
 }
 
-void slice_run(struct slice *slice)
+void portion_run(struct portion *portion)
 {
-    sweep_run(slice->sweep);
-    if (slice->region)
-        regions_give_back(slice->sweep, g_steal_pointer(&slice->region));
+    sweep_run(portion->sweep);
+    if (portion->region)
+        regions_give_back(portion->sweep, g_steal_pointer(&portion->region));
 }
 
-void slices_close_window(struct slices *slices, struct sweep *sweep)
+void portions_close_window(struct portions *portions, struct sweep *sweep)
 {
-    for (; slices->count; slices->count--)
-        for (size_t at = 0; at < slices->feeds->live_count; at++) {
-            uint32_t i = slices->feeds->live[at];
-            const struct scope *lent = slices->all[slices->count - 1].sweep->threads[i].scopes;
+    for (; portions->count; portions->count--)
+        for (size_t at = 0; at < portions->feeds->live_count; at++) {
+            uint32_t i = portions->feeds->live[at];
+            const struct scope *lent = portions->all[portions->count - 1].sweep->threads[i].scopes;
             if (!lent)
                 continue;
             struct strand *own = sweep->threads[i].scopes->strand;
@@ -200,12 +201,12 @@ void slices_close_window(struct slices *slices, struct sweep *sweep)
         }
 }
 
-void slices_finish(struct slices *slices, struct join *join)
+void portions_finish(struct portions *portions, struct join *join)
 {
-    for (size_t i = 0; i < slices->limit && slices->all[i].sweep; i++) {
-        sweep_finish(slices->all[i].sweep);
-        totals_add(join, &slices->all[i].totals);
-        totals_free(&slices->all[i].totals);
+    for (size_t i = 0; i < portions->limit && portions->all[i].sweep; i++) {
+        sweep_finish(portions->all[i].sweep);
+        totals_add(join, &portions->all[i].totals);
+        totals_free(&portions->all[i].totals);
     }
-    g_free(slices->all);
+    g_free(portions->all);
 }
