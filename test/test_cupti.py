@@ -3,12 +3,13 @@
 import random
 import re
 import shutil
+import signal
 import sys
 from collections import Counter
 
 import pytest
 
-from harness import BUILD, CLANG, COMMAND, ROOT, check, copy_launcher_libraries, line_of, run
+from harness import BUILD, CLANG, COMMAND, MS, ROOT, check, copy_launcher_libraries, line_of, run
 from offloading import (ALSO_PRELOADING, FOR_HOST_DEVICE, TARGET, device_visits, devices, flow,
                         notes, variables)
 
@@ -42,11 +43,18 @@ def with_cupti(build):
 
 
 @pytest.fixture
-def on_gpu(tools, build, measure):
+def launch_on_gpu(tools, with_cupti, build, measure):
+    def launch(source, *arguments, gpu=with_cupti, **settings):
+        return measure("timeout", 60, tools / "ompscope", "run", *ALSO_PRELOADING, gpu,
+                       build(source, *FOR_HOST_DEVICE), *arguments, OMP_TOOL_LIBRARIES=None,
+                       **settings)
+    return launch
+
+
+@pytest.fixture
+def on_gpu(launch_on_gpu):
     def run_regions(gpu, **settings):
-        results = measure("timeout", 60, tools / "ompscope", "run", *ALSO_PRELOADING, gpu,
-                          build(SOURCE, *FOR_HOST_DEVICE), "regions", OMP_TOOL_LIBRARIES=None,
-                          **settings)
+        results = launch_on_gpu(SOURCE, "regions", gpu=gpu, **settings)
         assert results.process.stdout == "8\n"
         region = results.row("target", line_of(SOURCE, "region"))
         assert variables(region) == {"a": 8000, "b": 4000, "c": 4000}
@@ -86,10 +94,8 @@ def test_streams_have_each_transfer_once_on_the_clock_of_the_host(on_gpu, with_c
     assert begin - 5000 <= kernel.begin <= kernel.end <= end + 5000
 
 
-def test_work_in_a_pause_is_left_out_whenever_it_is_delivered(tools, with_cupti, build, measure):
-    results = measure("timeout", 60, tools / "ompscope", "run", "--", "sh", "-c",
-                      'LD_PRELOAD="$LD_PRELOAD:$0" exec "$@"', with_cupti,
-                      build("paths/targets.c", *FOR_HOST_DEVICE), OMP_TOOL_LIBRARIES=None)
+def test_work_in_a_pause_is_left_out_whenever_it_is_delivered(launch_on_gpu):
+    results = launch_on_gpu("paths/targets.c")
     assert results.row("kernel")["count"] == results.row("launch")["count"] == 3
     assert len([visit for visit in device_visits(results) if visit.rma]) == 6
 
@@ -120,6 +126,20 @@ def test_other_work_in_any_order_and_dropped_records(on_gpu, with_cupti, outputs
     if "otf2" in outputs:
         assert Counter(v.location for v in device_visits(results) if v.group == "Device 3") == (
             Counter(f"Device 3, stream {row[1]}" for row in work))
+
+
+def test_the_gain_of_not_copying_back_leaves_out_the_kernel(launch_on_gpu, outputs):
+    results = launch_on_gpu("offload/waste.c", "comes_back", PRETEND_LATE_MS=400,
+                            OMPSCOPE_OUTPUTS=outputs)
+    assert results.row("target")["from_device"]["time_ns"] > 300 * MS
+    [finding] = [each for each in results.profile["findings"] if each["kind"] == "round_trip"]
+    assert finding["variable"] == "a" and 0 < finding["gain_ns"] < 100 * MS
+
+
+def test_a_crash_tells_of_the_kernels_that_it_took_along(launch_on_gpu, outputs):
+    results = launch_on_gpu(SOURCE, "crash", status=-signal.SIGABRT, OMPSCOPE_OUTPUTS=outputs)
+    assert results.row("launch")["count"] == 1 and not results.rows("kernel")
+    assert "before device 0 had reported 1 of its kernels" in notes(results)
 
 
 def assert_host_side(results, cause):
@@ -156,4 +176,4 @@ def test_the_gpu_check_tells_right_from_wrong(tools, with_cupti, is_taken):
                 f"--set=LD_PRELOAD={with_cupti}:{tools}/libompscope-offload.so",
                 *["--set=PRETEND_TAKEN=1"] * is_taken])
     assert done.returncode == is_taken, done.stdout + done.stderr
-    assert done.stdout.endswith("6 passed, 3 failed\n" if is_taken else "9 passed, 0 failed\n")
+    assert done.stdout.endswith("14 passed, 5 failed\n" if is_taken else "19 passed, 0 failed\n")

@@ -7,6 +7,8 @@
 bool cuda_start(void);
 // Returns when all that has happened is recorded.
 void cuda_flush(void);
+// For when a thread has waited for its work. A crash takes along what CUPTI still holds.
+void cuda_flush_if_due(void);
 
 extern _Thread_local uint32_t cuda_cause
     __attribute__((visibility("hidden"), tls_model("initial-exec")));

@@ -9,9 +9,14 @@
 #include <stdlib.h>
 
 enum {
-    BUFFER_BYTES = 256 * 1024, // small, as a crash takes along those that aren't full
+    BUFFER_BYTES = 256 * 1024,
     MOST_IN_BUFFER = BUFFER_BYTES / sizeof(CUpti_ActivityMemset),
     CAUSES = 1 << 20,
+
+    // CUPTI by itself delivers only full buffers, which can take hours.
+    PAUSE_PER_FLUSH_TIME = 200,
+    SHORTEST_PAUSE_NS = 10000000,
+    LONGEST_PAUSE_NS = 1000000000,
 };
 
 #define FUNCTIONS(X)                                                                               \
@@ -204,4 +209,18 @@ void cuda_flush(void)
     library.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped);
     if (dropped)
         activities_record(NULL, 0, dropped);
+}
+
+void cuda_flush_if_due(void)
+{
+    static _Atomic uint64_t due_ns;
+    uint64_t began = clock_ns(), due = due_ns;
+    if (began < due || session_is_inherited() ||
+        !atomic_compare_exchange_strong(&due_ns, &due, UINT64_MAX))
+        return;
+    int error = errno;
+    library.cuptiActivityFlushAll(0);
+    uint64_t ended = clock_ns(), pause = SHORTEST_PAUSE_NS + PAUSE_PER_FLUSH_TIME * (ended - began);
+    due_ns = ended + (pause < LONGEST_PAUSE_NS ? pause : LONGEST_PAUSE_NS);
+    errno = error;
 }

@@ -271,6 +271,8 @@ static void end_operation(struct recorder *self, struct offload_thread *thread, 
         target->busy += busy;
     else if (busy)
         record_tally(self, TALLY_BUSY, operation->site, 0, busy);
+    else if (device->reports_work)
+        cuda_flush_if_due();
     if (has_contents && !is_sent && operation->is_judged && !(target && await_landing(thread)))
         judge_fetched(self, operation, is_done && device->is_synchronous);
     operation->device = NULL;

@@ -12,3 +12,7 @@ bool cuda_start(void)
 void cuda_flush(void)
 {
 }
+
+void cuda_flush_if_due(void)
+{
+}

@@ -110,6 +110,8 @@ static void end_target(struct recorder *self, struct offload_thread *thread, omp
             target->device->uses++;
             devices_unlock();
         }
+        if (target->device->reports_work)
+            cuda_flush_if_due();
     }
     thread->depth -= thread->depth > 0;
     record(self, RECORD_OPERATION_END, type_of(kind), 0, 0);

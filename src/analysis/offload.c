@@ -185,6 +185,8 @@ static void add_traffic(struct gatherer *gatherer, struct device_summary *device
         add_to_construct(gatherer, own, device->number, row);
     if (target && !kind_is_target(kind))
         add_to_construct(gatherer, target, device->number, row);
+    if (target && kind == KIND_DEVICE_KERNEL)
+        device->unreported_kernels -= (int64_t)row->count;
 }
 
 static void add_pointer(struct gatherer *gatherer, unsigned site)
@@ -227,6 +229,9 @@ static void add_to_device(struct gatherer *gatherer, struct device_summary *devi
         device->busy_ns = MIN(device->busy_ns + duration_ns(&gatherer->run->timebase, row->time),
                               moment_ns(&gatherer->run->timebase, gatherer->run->end));
         break;
+    case KIND_LAUNCH:
+        device->unreported_kernels += (int64_t)row->count;
+        break;
     case KIND_DEVICE_POINTER:
         add_pointer(gatherer, row_site(row->key));
         break;
@@ -254,6 +259,31 @@ static void gather(struct gatherer *gatherer, const struct row *row)
     add_to_device(gatherer, device, row);
 }
 
+static void note_gaps(const struct gatherer *gatherer)
+{
+    const struct recording *recording = gatherer->run->recording;
+    if (gatherer->offload.dropped_records)
+        recording_note(recording,
+                       "The devices dropped %s records, so their kernels and times fall short.",
+                       format_count(gatherer->offload.dropped_records).text);
+    FOR_EACH_NODE(node, gatherer->offload.devices) {
+        const struct device_summary *device = g_tree_node_value(node);
+        if (!device->finalized && device->unreported_kernels > 0)
+            recording_note(recording,
+                           "The run ended before device %u had reported %s of its kernels. Their "
+                           "launches are counted, but not their time.",
+                           device->number, format_count((uint64_t)device->unreported_kernels).text);
+    }
+    g_autofree char *left_out =
+        g_strdup_printf(", and %s not compared", format_bytes(gatherer->unhashed_bytes).text);
+    if (gatherer->sampled_bytes || gatherer->unhashed_bytes)
+        recording_note(recording,
+                       "To keep hashing under 3 %% of the run, %s of transfers were compared by "
+                       "samples of their contents%s.",
+                       format_bytes(gatherer->sampled_bytes).text,
+                       gatherer->unhashed_bytes ? left_out : "");
+}
+
 struct offload offload_of(const struct run *run, const struct lines *lines,
                           const struct constructs *constructs)
 {
@@ -263,18 +293,7 @@ struct offload offload_of(const struct run *run, const struct lines *lines,
     for (size_t thread = 0; thread < run->thread_count; thread++)
         for (uint32_t i = 0; i < run->threads[thread].replay->rows.count; i++)
             gather(&gatherer, replay_row(run->threads[thread].replay, i));
-    if (gatherer.offload.dropped_records)
-        recording_note(run->recording,
-                       "The devices dropped %s records, so their kernels and times fall short.",
-                       format_count(gatherer.offload.dropped_records).text);
-    g_autofree char *left_out =
-        g_strdup_printf(", and %s not compared", format_bytes(gatherer.unhashed_bytes).text);
-    if (gatherer.sampled_bytes || gatherer.unhashed_bytes)
-        recording_note(run->recording,
-                       "To keep hashing under 3 %% of the run, %s of transfers were compared by "
-                       "samples of their contents%s.",
-                       format_bytes(gatherer.sampled_bytes).text,
-                       gatherer.unhashed_bytes ? left_out : "");
+    note_gaps(&gatherer);
     return gatherer.offload;
 }
 

@@ -51,6 +51,7 @@ struct device_summary {
     const char *type;
     bool reports_work;
     uint64_t busy_ns;
+    int64_t unreported_kernels; // launched by a construct
     uint64_t initialized, finalized, loads, unloads, loaded_bytes;
     struct traffic traffic;
 };

@@ -55,6 +55,15 @@ struct collector {
     GTree *wastes;
 };
 
+static double mean_kernel_ns(const struct profile *profile, unsigned site)
+{
+    const struct construct_traffic *construct =
+        g_hash_table_lookup(profile->offload.constructs,
+                            offload_construct_at(profile->recording, &profile->constructs, site));
+    const struct flow *kernels = construct ? &construct->traffic.flows[FLOW_KERNEL] : NULL;
+    return kernels && kernels->count ? (double)kernels->ns / (double)kernels->count : 0;
+}
+
 // A copy that the device has timed took that long, however soon the host's call returned.
 static double avoidable_ns(const struct profile *profile, const struct row *row,
                            enum flow_type type)
@@ -68,6 +77,9 @@ static double avoidable_ns(const struct profile *profile, const struct row *row,
     const struct flow *flow = device ? &device->traffic.flows[type] : NULL;
     if (!flow || !flow->device_bytes)
         return on_host;
+    // The call that copies back may first have waited for the kernel.
+    if (type == FLOW_FROM)
+        on_host -= (double)row->count * mean_kernel_ns(profile, row_site(row->key));
     return MAX(on_host, (double)row->amount * (double)flow->device_ns / (double)flow->device_bytes);
 }
 

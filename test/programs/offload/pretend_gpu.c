@@ -2,6 +2,7 @@
 // also stands in for that, and reports each operation in CUPTI's own, newest structures.
 //
 // PRETEND_TAKEN   another profiler has subscribed
+// PRETEND_LATE_MS a kernel goes on for this long after its launch, and a copy back waits for it
 // PRETEND_OTHERS  a file of work outside OpenMP, on device 3: lines of KIND STREAM BEGIN END BYTES
 #include <cupti.h>
 #include <dlfcn.h>
@@ -38,7 +39,8 @@ static struct {
     size_t dropped;
     uint8_t *buffer;
     size_t size, used;
-} cupti;
+    pthread_mutex_t lock; // of the buffer
+} cupti = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 CUptiResult cuptiGetResultString(CUptiResult result, const char **text)
 {
@@ -160,6 +162,7 @@ static void report(struct work work)
     pthread_t thread;
     if (!cupti.enabled[record.any.kind])
         return;
+    pthread_mutex_lock(&cupti.lock);
     if (!cupti.buffer)
         cupti.request(&cupti.buffer, &cupti.size, &most_records);
     memcpy(cupti.buffer + cupti.used, &record, sizeof record);
@@ -167,6 +170,7 @@ static void report(struct work work)
     if (cupti.used == RECORDS_PER_BUFFER * sizeof record &&
         pthread_create(&thread, NULL, complete_buffer, NULL) == 0)
         pthread_join(thread, NULL);
+    pthread_mutex_unlock(&cupti.lock);
 }
 
 static void report_others(const char *path)
@@ -189,29 +193,36 @@ static void report_others(const char *path)
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
-    static bool has_flushed;
+    static bool has_reported_others;
     const char *others = getenv("PRETEND_OTHERS");
-    if (others && !has_flushed)
+    if (others && flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED && !has_reported_others) {
         report_others(others);
-    has_flushed = true;
-    if (cupti.buffer && flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
+        has_reported_others = true;
+    }
+    pthread_mutex_lock(&cupti.lock);
+    if (cupti.buffer)
         complete_buffer(NULL);
+    pthread_mutex_unlock(&cupti.lock);
     return CUPTI_SUCCESS;
 }
 
 // CUDA's numbers need not be OpenMP's, so these all claim to be on the same device.
 static void call_driver(ompt_scope_endpoint_t endpoint, char kind, size_t bytes)
 {
-    static struct work work;
+    static _Atomic uint32_t calls;
+    static _Thread_local struct work work;
     if (!cupti.calls_enabled)
         return;
     if (endpoint == ompt_scope_begin) {
-        work = (struct work){kind, 0, STREAM, work.correlation + 1, cupti.now(), 0, bytes};
+        while (kind == 'f' && cupti.now() < work.end)
+            ;
+        work = (struct work){kind, 0, STREAM, ++calls, cupti.now(), 0, bytes};
         cupti.on_call(NULL, CUPTI_CB_DOMAIN_DRIVER_API, 0,
                       &(CUpti_CallbackData){.callbackSite = CUPTI_API_ENTER,
                                             .correlationId = work.correlation});
     } else {
-        work.end = cupti.now();
+        const char *late_ms = work.kind == 'k' ? getenv("PRETEND_LATE_MS") : NULL;
+        work.end = cupti.now() + (late_ms ? strtoull(late_ms, NULL, 10) * 1000000 : 0);
         report(work);
     }
 }
