@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
 
-from pairs import Bench, BenchError, added, cell, execute, print_table
+from pairs import Bench, BenchError, added, cell, execute, percent_added, print_table
 
 
 def measure_offload(bench: Bench) -> None:
@@ -26,5 +25,4 @@ def measure_offload(bench: Bench) -> None:
         [f"ns for each of {storm['regions']:,.0f} tiny regions",
          *(cell(added(storms[tool], "inside_ns") / storm["regions"]) for tool in tools), "1000"],
         [f"% for copying {copy['bytes'] / 1e9:.1f} GB",
-         *(cell(median(100 * (measured["inside_ns"] / plain["inside_ns"] - 1)
-                       for plain, measured in copies[tool])) for tool in tools), "5"]])
+         *(cell(percent_added(copies[tool], "inside_ns")) for tool in tools), "5"]])

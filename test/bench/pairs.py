@@ -113,8 +113,8 @@ def measured_median(pairs: Pairs, figure: str) -> float:
     return median(measured[figure] for _, measured in pairs)
 
 
-def percent_added(pairs: Pairs) -> float:
-    return median(100 * (measured["whole_ns"] / plain["whole_ns"] - 1) for plain, measured in pairs)
+def percent_added(pairs: Pairs, figure: str = "whole_ns") -> float:
+    return median(100 * (measured[figure] / plain[figure] - 1) for plain, measured in pairs)
 
 
 def cell(value: Optional[float], decimals: int = 1) -> str:

@@ -82,6 +82,9 @@ int main(int argc, char **argv)
     double scale = argc > 2 ? strtod(argv[2], NULL) : 1;
     if (argc < 2)
         return EXIT_FAILURE;
-    printf("result: %g\n", strcmp(argv[1], "stencil") == 0 ? stencil(scale) : search(scale));
+    omp_get_max_threads(); // starts the runtime, and the tool
+    double began = omp_get_wtime();
+    double result = strcmp(argv[1], "stencil") == 0 ? stencil(scale) : search(scale);
+    printf("result: %g\ninside_ns %.0f\n", result, (omp_get_wtime() - began) * 1e9);
     return EXIT_SUCCESS;
 }

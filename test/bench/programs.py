@@ -18,7 +18,8 @@ def measure_programs(bench: Bench) -> None:
     program, tools = bench.compile("programs.c", "-fopenmp"), bench.tools()
     for name, (kind, goals) in PROGRAMS.items():
         pairs = bench.pairs(tools, program, name, str(bench.options.scale))
-        rows = [["", "added %", "goal"]]
+        rows = [["", "inside %", "whole %", "goal"]]
         for tool in tools:
-            rows.append([tool.name, cell(percent_added(pairs[tool])), cell(goals.get(tool.name))])
+            rows.append([tool.name, cell(percent_added(pairs[tool], "inside_ns")),
+                         cell(percent_added(pairs[tool])), cell(goals.get(tool.name))])
         print_table(f"{name}: {grain_us(pairs[tools[0]], kind):.1f} µs in each {kind}", rows)
