@@ -46,6 +46,20 @@ def test_diff_follows_shifted_lines_past_a_new_construct(loops):
     assert ompscope("diff", after, before).stdout.count("gone") == 1
 
 
+def test_a_jobs_time_is_that_of_each_ranks_own_busiest_thread(play, tmp_path):
+    def job(name, busy_threads):
+        for rank, busy in enumerate(busy_threads):
+            script = Script()
+            with script.main.parallel(1, 2) as team, team[busy].work(2):
+                team[busy].spend(200 * MS)
+            play(script.finish(), PMI_RANK=rank, PMI_SIZE=2, PMI_JOBID=name,
+                 OMPSCOPE_DIR=tmp_path / name)
+        return tmp_path / name
+
+    text = ompscope("diff", "--all", job("apart", [0, 1]), job("alike", [0, 0])).stdout
+    assert rows(text)["loop", "script.c:2"][:2] == ["200 ms", "200 ms"]
+
+
 @pytest.mark.parametrize("threshold, status", [("10", 1), (" 49.5 % ", 1), ("50", 0), ("60%", 0)])
 def test_the_threshold_applies_to_each_construct(loops, threshold, status):
     before, after = loops((10, 20, 1), (20, 79, 1)), loops((11, 30, 1), (21, 69, 1))

@@ -54,6 +54,8 @@ def assert_sum_of_its_processes(results):
         for key in "count", "time_ns", "wait_ns":
             assert row[key] == sum(other[key] for other in own)
         assert row["per_process"]["time_ns"] == [other["time_ns"] for other in own]
+        assert row["per_process"]["longest_ns"] == [
+            max(other["per_thread"]["time_ns"], default=other["time_ns"]) for other in own]
         assert sum(row["per_thread"]["time_ns"]) == sum(sum(other["per_thread"]["time_ns"])
                                                         for other in own)
         assert row["per_thread"]["thread"] == sorted(set(row["per_thread"]["thread"]))

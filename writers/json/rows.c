@@ -7,15 +7,25 @@ enum {
     WIDEST_PLACE = 40,
 };
 
-uint64_t construct_longest_ns(const json_t *construct)
+static uint64_t busiest_thread_ns(const json_t *construct)
 {
     const json_t *times = json_object_get(json_object_get(construct, "per_thread"), "time_ns");
     uint64_t longest = json_array_size(times) ? 0 : number_at(construct, "time_ns");
     for (size_t i = 0; i < json_array_size(times); i++)
         longest = MAX(longest, number_of(json_array_get(times, i)));
-    // A job's threads of the same number are summed.
-    const json_t *processes = json_object_get(json_object_get(construct, "per_process"), "process");
-    return longest / MAX(1, json_array_size(processes));
+    return longest;
+}
+
+uint64_t construct_longest_ns(const json_t *construct)
+{
+    const json_t *per_process = json_object_get(construct, "per_process");
+    const json_t *each = json_object_get(per_process, "longest_ns");
+    uint64_t sum = 0;
+    for (size_t i = 0; i < json_array_size(each); i++)
+        sum += number_of(json_array_get(each, i));
+    // Without that column, a job has only the sums of its threads of the same number.
+    return (each ? sum : busiest_thread_ns(construct)) /
+           MAX(1, json_array_size(json_object_get(per_process, "process")));
 }
 
 GArray *profile_rows(const json_t *profile)

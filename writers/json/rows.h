@@ -41,7 +41,8 @@ struct profile_row {
     uint64_t longest_ns;
 };
 
-// The time of the thread that spent most in a construct: about its part of the wall time.
+// The time of the thread that spent most in a construct: about its part of the wall time. In a
+// job, the mean of that over the processes.
 uint64_t construct_longest_ns(const json_t *construct);
 
 // Of struct profile_row, in the profile's order.
