@@ -136,6 +136,13 @@ def test_without_barriers_serial_time_stays_out_of_the_region(play, outputs):
     assert "counts as work" in words(results)
 
 
+def test_without_barriers_the_task_graph_has_all_the_threads_work(play):
+    profile = play(uneven(), OMPSCOPE_EVENTS="mandatory").profile
+    assert profile["task_graph"]["work_ns"] == sum(
+        thread["work_ns"] for thread in profile["thread_times"])
+    assert profile["thread_times"][1]["work_ns"] == 7 * MS
+
+
 @pytest.mark.parametrize("refused", [[name] for name in sorted(HOST)] + [sorted(HOST)],
                          ids=lambda names: names[0] if len(names) == 1 else "everything")
 def test_any_refusal_leaves_valid_results(play, refused):

@@ -72,7 +72,8 @@ struct task_graph task_graph_of(const struct run *run, const struct constructs *
             continue;
         uint64_t unrecorded = unrecorded_work_ns(run, i);
         uint64_t span = duration_ns(&run->timebase, thread->span) + unrecorded;
-        graph.work_ns += duration_ns(&run->timebase, thread->work) + unrecorded;
+        graph.work_ns +=
+            duration_ns(&run->timebase, thread->work + thread->unseen_work) + unrecorded;
         if (span > graph.span_ns) {
             graph.span_ns = span;
             owner = i;

@@ -19,7 +19,7 @@ struct joined_thread {
     bool is_main, is_helper;
     uint32_t solo_team; // that of its tasks outside any region, if it has some
     uint64_t imbalance;
-    uint64_t work;
+    uint64_t work, unseen_work;
     uint64_t span; // of its own code and the regions that it forked
 };
 

@@ -45,7 +45,11 @@ static void account(struct sweep *sweep, struct region *region)
          member++) {
         sweep->join->teams_conflict |= member->done_at > region->ended_at;
         uint64_t until = end_of_part(region, member);
-        uint64_t wait = member->in_barrier && until > member->done_at ? until - member->done_at : 0;
+        uint64_t rest = until - MIN(until, member->done_at);
+        // A worker that was not seen to reach the barrier has worked until the end.
+        uint64_t wait = member->in_barrier ? rest : 0;
+        member_leg(member)->work += rest - wait;
+        member->thread->unseen_work += rest - wait;
         member_leg(member)->lost.idle += wait;
         member_leg(member)->lost.stalled += wait;
         if (member->thread->lingers.region == region)

@@ -290,6 +290,7 @@ void sweep_finish(struct sweep *sweep)
         if (thread->scopes) {
             thread->joined->imbalance += thread->imbalance;
             thread->joined->work = MAX(thread->joined->work, thread->work);
+            thread->joined->unseen_work += thread->unseen_work;
             strand_free(&sweep->graph, thread->scopes->strand);
             g_free(thread->scopes);
         }

@@ -23,6 +23,7 @@ struct swept_thread {
     const struct question *next, *end;
     const struct question *next_cut; // no portion is worth looking for before it
     uint64_t work, imbalance;
+    uint64_t unseen_work; // between its last record in a region and that region's end
     uint32_t index, number;
     bool has_dependences; // among the tasks that it has ever created
     struct joined_thread *joined;
