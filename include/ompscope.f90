@@ -38,6 +38,15 @@ module ompscope
     end function
   end interface
 
+  ! Before Fortran 2018, c_f_procpointer takes only procedures that are bind(c).
+  type begin_entry
+    procedure(begin_region), pointer, nopass :: run => null()
+  end type
+
+  type end_entry
+    procedure(end_region), pointer, nopass :: run => null()
+  end type
+
   ! Pointers, so that the program calls the tool itself, which then knows the line.
   procedure(begin_region), pointer :: ompscope_begin => first_begin
   procedure(end_region), pointer :: ompscope_end => end_nothing
@@ -50,20 +59,20 @@ contains
   recursive subroutine first_begin(name)
     character(len=*), intent(in) :: name
     type(c_funptr) :: table(3)
-    procedure(begin_region), pointer :: begin
-    procedure(end_region), pointer :: finish
+    type(begin_entry) :: begin
+    type(end_entry) :: finish
 
     call ask_tool(table)
     if (.not. c_associated(table(1))) then
       ompscope_begin => begin_nothing
       return
     end if
-    call c_f_procpointer(table(2), finish)
-    ompscope_end => finish
-    call c_f_procpointer(table(3), begin)
-    call begin(name)
-    call c_f_procpointer(table(1), begin)
-    ompscope_begin => begin
+    finish = transfer(table(2), finish)
+    ompscope_end => finish%run
+    begin = transfer(table(3), begin)
+    call begin%run(name)
+    begin = transfer(table(1), begin)
+    ompscope_begin => begin%run
   end subroutine
 
   recursive subroutine ask_tool(table)

@@ -170,9 +170,10 @@ def test_regions_can_be_compiled_away_and_need_no_openmp(build, measure):
     assert harness.check([serial], env=harness.environment()).stdout == "1\n"
 
 
-def test_user_regions_in_fortran(measure, tmp_path):
+@pytest.mark.parametrize("standard", ["f2008", "f2018"])
+def test_user_regions_in_fortran(measure, tmp_path, standard):
     source = "control/regions.f90"
-    harness.check(["gfortran", "-O2", "-g", "-fopenmp", "-std=f2018", "-Wall", "-Werror",
+    harness.check(["gfortran", "-O2", "-g", "-fopenmp", f"-std={standard}", "-Wall", "-Werror",
                    INCLUDE / "ompscope.f90", harness.PROGRAMS / source, "-o", "regions"],
                   cwd=tmp_path)
     program = tmp_path / "regions"
