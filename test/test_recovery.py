@@ -153,7 +153,12 @@ def flip(path, at=None):
 def test_damaged_events_give_what_is_readable(hosts, tmp_path, folder, damage):
     harm.measure_unharmed(tmp_path, [hosts, "plain"])
     damage(folder / PROCESS / "thread-1.events")
+    (folder / "profile.json").rename(tmp_path / "whole.json")
     results = harm.report(folder)
+    assert results.profile["lost_events"] > 0
+    verdict = harness.run([harness.COMMAND, "diff", "--threshold=10", folder,
+                           tmp_path / "whole.json"])
+    assert verdict.returncode == 2 and "has lost events" in verdict.stdout
     assert "thread-1.events is damaged at byte" in results.summary
     of_each_thread = harm.REGIONS * harm.ROUNDS
     assert of_each_thread < harm.count(results, "loop") < 2 * of_each_thread
@@ -167,11 +172,23 @@ def test_damaged_events_give_what_is_readable(hosts, tmp_path, folder, damage):
     ("profile", "thread-1.*", "thread"),
     ("tracing", "thread-1.*", "thread"),
 ])
-def test_damage_is_named(hosts, tmp_path, folder, mode, files, named, habit, damage):
-    harm.measure_unharmed(tmp_path, [hosts, habit], mode)
+def test_damage_is_named_and_spares_earlier_results(hosts, tmp_path, folder, mode, files, named,
+                                                    habit, damage):
+    whole = harm.measure_unharmed(tmp_path, [hosts, habit], mode)
     for path in (folder / PROCESS).glob(files):
         damage(path)
+    before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    first = run_report(folder)
+    after = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    (folder / "profile.json").unlink()
     results = harm.report(folder, mode)
+    assert harm.report(folder, mode).profile == results.profile
+    if files == "sites" or results.profile["events"] < whole.profile["events"]:
+        assert first.returncode == 1 and "since its results were made" in first.stderr
+        assert after == before
+    else:
+        assert first.returncode == 0
     assert any(named in note for note in results.profile["notes"]), results.summary
     assert files == "sites" or damage is os.unlink or "is damaged" in results.summary
     assert harm.count(results, "parallel") == harm.REGIONS

@@ -227,7 +227,7 @@ static void count_losses(struct run *run)
     else if (truncated)
         recording_note(recording, "The last events of %zu thread%s are missing from the recording.",
                        truncated, plural(truncated));
-    run->is_truncated = truncated > 0;
+    run->truncated_threads = truncated;
 }
 
 void run_replay(struct run *run, const struct canvas *canvas, struct sampler *const *samplers)
@@ -249,9 +249,24 @@ void run_replay(struct run *run, const struct canvas *canvas, struct sampler *co
     count_losses(run);
 }
 
+bool run_has_whole_threads(const struct run *run)
+{
+    for (size_t i = 0; i < run->thread_count; i++)
+        if (!run->threads[i].is_whole)
+            return false;
+    return !run->truncated_threads;
+}
+
+// In a process that exited, a truncated thread has lost one event at least.
+uint64_t run_missing_events(const struct run *run)
+{
+    return MAX(run->lost_events,
+               run->recording->info.ending == ENDING_EXIT ? run->truncated_threads : 0);
+}
+
 bool run_is_timeline_complete(const struct run *run)
 {
-    return run->join && !run->is_summed && !run->is_truncated && !run->lost_events;
+    return run->join && !run->is_summed && !run->truncated_threads && !run->lost_events;
 }
 
 const char *run_why_no_timeline(const struct run *run)

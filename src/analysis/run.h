@@ -28,7 +28,7 @@ struct run {
     struct thread_run *threads; // as in the recording
     size_t thread_count;
     uint64_t lost_events;
-    bool is_truncated; // some thread's last records are missing
+    size_t truncated_threads; // whose last records are missing
 
     struct join *join; // NULL without a timeline
     uint64_t timeline_end;
@@ -56,6 +56,8 @@ void run_redraw(const struct run *run, const struct canvas *canvas);
 void run_free(struct run *run);
 
 uint64_t run_paused_ns(const struct run *run);
+bool run_has_whole_threads(const struct run *run);
+uint64_t run_missing_events(const struct run *run);
 bool run_is_timeline_complete(const struct run *run);
 // Of a run without a join.
 const char *run_why_no_timeline(const struct run *run);

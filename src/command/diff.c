@@ -135,11 +135,13 @@ static void write_table(struct comparison *comparison)
     }
 }
 
-// A run that crashed halfway, or stayed paused, is short, and must not pass as a fast one.
+// A run that crashed, lost events or stayed paused is short, and must not pass as a fast one.
 static const char *why_unfit(const json_t *profile)
 {
     if (!json_is_true(json_object_get(profile, "complete")))
         return "a run did not end normally";
+    if (number_at(profile, "lost_events"))
+        return "a run has lost events";
     bool is_empty = json_array_size(json_object_get(profile, "constructs")) == 0;
     return is_empty && number_at(profile, "paused_ns") ? "a run was paused throughout" : NULL;
 }

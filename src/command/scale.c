@@ -108,7 +108,8 @@ static int run_series(GArray *steps, char **program, const char *folder)
             print_error("run %u of %u, with OMP_NUM_THREADS=%u", done + 1, steps->len,
                         step->threads);
         end = measure(program, step->threads, results);
-        if (end.status || !(step->profile = saved_profile_find(results))) {
+        if (end.status || !g_file_test(results, G_FILE_TEST_EXISTS) ||
+            !(step->profile = saved_profile_find(results))) {
             print_error("the run with OMP_NUM_THREADS=%u failed, which ends the series",
                         step->threads);
             break;

@@ -24,6 +24,9 @@ struct label {
     char *text; // valid UTF-8
 };
 
+#define NOTE_OF_LOST_SITES                                                                         \
+    "The recording's list of sites is incomplete, so some constructs have no place."
+
 struct recording {
     char *results;
     struct folders folders;

@@ -87,9 +87,7 @@ void site_file_read(struct recording *recording)
     bool was_interrupted = status == BLOCK_CUT_SHORT && !recording->info.site_entries;
     if ((status != BLOCK_END && !was_interrupted) ||
         modules->len + entries->len - SITE_FIRST < recording->info.site_entries)
-        recording_note(
-            recording,
-            "The recording's list of sites is incomplete, so some constructs have no place.");
+        recording_note(recording, NOTE_OF_LOST_SITES);
 
     recording->module_count = modules->len;
     recording->modules = (struct module *)g_array_free(modules, false);

@@ -142,6 +142,12 @@ void device_lanes_finish(struct device_lanes *lanes,
         struct slices slices = slices_of(lane, lanes->span);
         take(data, &slices, name);
         slices_free(&slices);
+    }
+}
+
+void device_lanes_free(struct device_lanes *lanes)
+{
+    for (struct device_lane *lane = lanes->list; lane < lanes->list + lanes->count; lane++) {
         g_array_unref(lane->operations);
         g_free(lane->buckets);
     }

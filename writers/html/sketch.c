@@ -172,12 +172,8 @@ json_t *sketch_finish(struct sketch *sketch, const struct profile *profile, bool
     struct namer namer = {profile, subjects_new(), by_key, json_array()};
     json_t *described = json_object(), *earlier = sketch_load(folder);
     device_lanes_finish(sketch->devices, add_lane, &namer);
-    for (size_t i = 0; i < sketch->run->thread_count; i++) {
-        g_autofree struct lane *lane = (struct lane *)sketch->samplers[i];
-        if (i < sketch->lane_count)
-            add_thread(&namer, lane, i);
-        slices_free(&lane->slices);
-    }
+    for (size_t i = 0; i < sketch->lane_count; i++)
+        add_thread(&namer, (struct lane *)sketch->samplers[i], i);
     set(described, "is_final", json_boolean(recording_has_ended(profile->recording)));
     set(described, "start_unix_ns", number(run_start_unix_ns(sketch->run)));
     set(described, "span_ns", number(profile_timeline_ns(profile)));
@@ -191,7 +187,16 @@ json_t *sketch_finish(struct sketch *sketch, const struct profile *profile, bool
     store(is_for_job ? described : excerpts, folder);
     json_decref(excerpts);
     json_decref(earlier);
+    return described;
+}
+
+void sketch_free(struct sketch *sketch)
+{
+    for (size_t i = 0; i < sketch->run->thread_count; i++) {
+        g_autofree struct lane *lane = (struct lane *)sketch->samplers[i];
+        slices_free(&lane->slices);
+    }
+    device_lanes_free(sketch->devices);
     g_free(sketch->samplers);
     g_free(sketch);
-    return described;
 }

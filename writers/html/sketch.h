@@ -15,8 +15,9 @@ struct sketch;
 struct sketch *sketch_begin(const struct run *run);
 // For run_replay().
 struct sampler *const *sketch_samplers(const struct sketch *sketch);
-// Frees the sketch and returns it as JSON. One for a job's page is also stored, if it can be.
+// Returns it as JSON. One for a job's page is also stored, if it can be.
 json_t *sketch_finish(struct sketch *sketch, const struct profile *profile, bool is_for_job);
+void sketch_free(struct sketch *sketch);
 
 // From a process's stored folder. NULL if there is none.
 json_t *sketch_load(const char *folder);

@@ -120,7 +120,7 @@ static void describe_run(json_t *root, const struct profile *profile)
     set(root, "threads", number(efficiency->threads));
     set(root, "most_threads_at_once", number(efficiency->most_at_once));
     set(root, "events", number(profile->events));
-    set(root, "lost_events", number(profile->run->lost_events));
+    set(root, "lost_events", number(run_missing_events(profile->run)));
     set(root, "efficiency",
         json_pack("{sf sf sf sf}", "parallel", efficiency->parallel, "serial", efficiency->serial,
                   "load_balance", efficiency->load_balance, "scheduling", efficiency->scheduling));

@@ -59,7 +59,12 @@ bool trace_finish(struct trace *trace, const struct profile *profile, GError **e
         definitions_write(trace, profile);
         set_properties(trace, profile);
     }
-    bool is_written = draft_finish(&trace->draft, error);
+    return draft_finish(&trace->draft, error);
+}
+
+void trace_free(struct trace *trace)
+{
+    draft_discard(&trace->draft);
     for (size_t i = 0; i < trace->run->thread_count; i++) {
         g_free(trace->locations[i].row_keys);
         g_free(trace->locations[i].lanes);
@@ -68,5 +73,4 @@ bool trace_finish(struct trace *trace, const struct profile *profile, GError **e
     g_clear_pointer(&trace->window_ranks, g_array_unref);
     g_free(trace->locations);
     g_free(trace);
-    return is_written;
 }

@@ -126,11 +126,30 @@ static int move_into_place(const struct draft *draft)
     return 0;
 }
 
-bool draft_finish(struct draft *draft, GError **error)
+// The library does not survive closing a file that it could not write.
+static void close_archive(const struct draft *draft)
 {
-    // The library does not survive closing a file that it could not write.
     if (draft_is_good(draft))
         OTF2_Archive_Close(draft->archive);
+}
+
+static void remove_folder(struct draft *draft)
+{
+    remove_tree(draft->folder);
+    g_clear_pointer(&draft->folder, g_free);
+}
+
+void draft_discard(struct draft *draft)
+{
+    if (!draft->folder)
+        return;
+    close_archive(draft);
+    remove_folder(draft);
+}
+
+bool draft_finish(struct draft *draft, GError **error)
+{
+    close_archive(draft);
     if (draft_is_good(draft))
         draft->error = move_into_place(draft);
     bool is_written = draft_is_good(draft);
@@ -138,8 +157,7 @@ bool draft_finish(struct draft *draft, GError **error)
         g_set_error_literal(error, REPORT_ERROR, 0,
                             draft->error ? g_strerror(draft->error)
                                          : OTF2_Error_GetDescription(archive_error));
-    remove_tree(draft->folder);
-    g_free(draft->folder);
+    remove_folder(draft);
     return is_written;
 }
 

@@ -30,6 +30,8 @@ static inline bool archive_has_failed(void)
 struct draft draft_open(const char *results, uint64_t entries);
 bool draft_is_good(const struct draft *draft);
 bool draft_finish(struct draft *draft, GError **error);
+// Does nothing after draft_finish().
+void draft_discard(struct draft *draft);
 
 // Writes a location's table from the numbers in its events to the archive's, if it needs one.
 void archive_map(OTF2_DefWriter *writer, OTF2_MappingType type, const uint32_t *numbers,

@@ -9,5 +9,7 @@ struct trace;
 struct trace *trace_begin(const struct run *run);
 // NULL if the archive could not be started.
 const struct canvas *trace_canvas(const struct trace *trace);
-// Defines what the events refer to, moves the archive into place, and frees `trace`.
+// Defines what the events refer to, and moves the archive into place.
 bool trace_finish(struct trace *trace, const struct profile *profile, GError **error);
+// An archive that was not finished leaves nothing behind.
+void trace_free(struct trace *trace);

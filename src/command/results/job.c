@@ -100,7 +100,8 @@ bool job_report(const char *job, unsigned wanted, FILE *stream)
     enum job_outcome outcome = merge(job, wanted, stream);
     unlock(fd);
     if (outcome == JOB_EMPTY)
-        print_error("'%s' has no readable recording: no process of its job has used OpenMP yet",
+        print_error("'%s' has no readable recording: no process of its job has used OpenMP yet, "
+                    "or the recordings were removed",
                     job);
     return outcome == JOB_REPORTED;
 }

@@ -3,6 +3,7 @@
 #include "command/results/export.h"
 #include "command/results/outputs.h"
 #include "command/results/report.h"
+#include "command/results/saved_profile.h"
 #include "load/abandoned.h"
 #include "otf2/merge.h"
 #include "output_files.h"
@@ -20,14 +21,6 @@ static bool has_output(const char *results, enum output output)
     return g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
-static json_t *load_profile(const char *results)
-{
-    g_autofree char *path = g_build_filename(results, output_file(OUTPUT_PROFILE), NULL);
-    g_autoptr(json_t) profile =
-        has_output(results, OUTPUT_PROFILE) ? json_load_file(path, 0, NULL) : NULL;
-    return number_at(profile, "format") == PROFILE_FORMAT ? g_steal_pointer(&profile) : NULL;
-}
-
 // What a process has converted itself is not converted again. NULL if it can't be.
 static json_t *profile_of(const char *job, const struct job_process *process, unsigned wanted)
 {
@@ -38,11 +31,11 @@ static json_t *profile_of(const char *job, const struct job_process *process, un
     bool is_current = recording_is_reported(results) &&
                       (!(needed & OUTPUT_OTF2) || has_output(results, OUTPUT_OTF2)) &&
                       (!(needed & OUTPUT_FOLDED) || has_output(results, OUTPUT_FOLDED));
-    json_t *profile = is_current ? load_profile(results) : NULL;
+    json_t *profile = is_current ? saved_profile_peek(results) : NULL;
     if (profile)
         return profile;
     report_member(results, needed);
-    return load_profile(results);
+    return saved_profile_peek(results);
 }
 
 static uint64_t first_start(const GArray *processes)

@@ -1,6 +1,7 @@
 #include "command/results/outputs.h"
 
 #include "chrome.h"
+#include "command/results/saved_profile.h"
 #include "csv.h"
 #include "folded.h"
 #include "html/report.h"
@@ -88,7 +89,7 @@ static void write_folded(struct writing *writing, const struct profile *profile)
                 OUTPUT_FOLDED, "the run has no call paths; measure with OMPSCOPE_CALL_PATHS=on"));
 }
 
-// Takes `sketch` over, which may be NULL.
+// `sketch` may be NULL.
 static void write_from_profile(struct writing *writing, const struct profile *profile,
                                struct sketch *sketch)
 {
@@ -112,6 +113,57 @@ static bool write_summary(struct writing *writing, const struct profile *profile
     return page_print_text(stream, summary);
 }
 
+static bool has_note(const json_t *profile, const char *note)
+{
+    const json_t *notes = json_object_get(profile, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        if (strcmp(string_of(json_array_get(notes, i)), note) == 0)
+            return true;
+    return false;
+}
+
+// As after a copy that was cut short. Then the earlier results are all that is left of the whole.
+static bool refuse_if_decayed(const struct profile *profile)
+{
+    const struct recording *recording = profile->recording;
+    bool lacks_sites = g_ptr_array_find_with_equal_func(recording->problems, NOTE_OF_LOST_SITES,
+                                                        g_str_equal, NULL);
+    g_autoptr(json_t) earlier = lacks_sites || !run_has_whole_threads(profile->run)
+                                    ? saved_profile_peek(recording->results)
+                                    : NULL;
+    uint64_t events = number_at(earlier, "events");
+    bool has_lost_sites = earlier && lacks_sites && !has_note(earlier, NOTE_OF_LOST_SITES);
+    if (events < profile->events || (events == profile->events && !has_lost_sites))
+        return false;
+    progress_end();
+    g_autofree char *lost =
+        has_lost_sites
+            ? g_strdup("part of its list of sites")
+            : g_strconcat(format_count(events - profile->events).text, " of its events", NULL);
+    print_error("the recording in '%s' has lost %s since its results were made, so those stay. To "
+                "replace them with what is still readable, move profile.json away.",
+                recording->results, lost);
+    return true;
+}
+
+static bool write_all(struct writing *writing, const struct profile *profile, struct trace *trace,
+                      struct sketch *sketch, FILE *stream)
+{
+    if (trace)
+        finish_trace(writing, trace, profile);
+    if (wants_timeline(writing, OUTPUT_CHROME, profile->run))
+        write_chrome(writing, profile);
+    if (writing->wanted & OUTPUT_FOLDED)
+        write_folded(writing, profile);
+    write_from_profile(writing, profile, sketch);
+    progress_end();
+    bool has_summary = writing->wanted & OUTPUT_SUMMARY;
+    bool is_printed = !has_summary || write_summary(writing, profile, stream);
+    for (guint i = 0; !(stream && has_summary) && i < writing->failures->len; i++)
+        print_error("%s", (const char *)writing->failures->pdata[i]);
+    return is_printed && writing->failures->len == 0;
+}
+
 bool outputs_write(const struct recording *recording, unsigned wanted, FILE *stream)
 {
     g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func(g_free);
@@ -121,21 +173,13 @@ bool outputs_write(const struct recording *recording, unsigned wanted, FILE *str
     struct sketch *sketch = wanted & (OUTPUT_HTML | OUTPUT_SKETCH) ? sketch_begin(run) : NULL;
     run_replay(run, trace ? trace_canvas(trace) : NULL, sketch ? sketch_samplers(sketch) : NULL);
     struct profile *profile = profile_new(run);
-
-    if (trace)
-        finish_trace(&writing, trace, profile);
-    if (wants_timeline(&writing, OUTPUT_CHROME, run))
-        write_chrome(&writing, profile);
-    if (wanted & OUTPUT_FOLDED)
-        write_folded(&writing, profile);
-    write_from_profile(&writing, profile, sketch);
-    progress_end();
-    bool is_printed = !(wanted & OUTPUT_SUMMARY) || write_summary(&writing, profile, stream);
-    for (guint i = 0; !(stream && wanted & OUTPUT_SUMMARY) && i < failures->len; i++)
-        print_error("%s", (const char *)failures->pdata[i]);
+    bool is_written =
+        !refuse_if_decayed(profile) && write_all(&writing, profile, trace, sketch, stream);
+    g_clear_pointer(&trace, trace_free);
+    g_clear_pointer(&sketch, sketch_free);
     profile_free(profile);
     run_free(run);
-    return is_printed && failures->len == 0;
+    return is_written;
 }
 
 unsigned outputs_of_member(unsigned wanted)

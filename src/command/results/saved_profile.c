@@ -8,6 +8,14 @@
 
 #include <unistd.h>
 
+json_t *saved_profile_peek(const char *results)
+{
+    g_autofree char *path = g_build_filename(results, output_file(OUTPUT_PROFILE), NULL);
+    g_autoptr(json_t) profile =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? json_load_file(path, 0, NULL) : NULL;
+    return number_at(profile, "format") == PROFILE_FORMAT ? g_steal_pointer(&profile) : NULL;
+}
+
 json_t *saved_profile_read(const char *file)
 {
     g_autofree char *content = NULL;
@@ -37,11 +45,12 @@ json_t *saved_profile_find(const char *path)
     if (!g_file_test(path, G_FILE_TEST_IS_DIR))
         return saved_profile_read(path);
     g_autofree char *file = g_build_filename(path, output_file(OUTPUT_PROFILE), NULL);
+    g_autoptr(json_t) earlier = NULL;
     if (g_file_test(file, G_FILE_TEST_EXISTS)) {
-        json_t *profile = saved_profile_read(file);
-        if (!profile || json_is_true(json_object_get(profile, "complete")) || access(path, W_OK))
-            return profile;
-        json_decref(profile);
+        earlier = saved_profile_read(file);
+        if (!earlier || json_is_true(json_object_get(earlier, "complete")) || access(path, W_OK))
+            return g_steal_pointer(&earlier);
     }
-    return report_outputs(path, OUTPUT_PROFILE, NULL) ? saved_profile_read(file) : NULL;
+    return report_outputs(path, OUTPUT_PROFILE, NULL) ? saved_profile_read(file)
+                                                      : g_steal_pointer(&earlier);
 }
