@@ -1,6 +1,7 @@
 #include "support/parallel.h"
 
 #include <glib.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -18,7 +19,8 @@ struct worker {
     _Atomic size_t unclaimed;
     size_t share;
     struct crew *crew;
-    GThread *thread; // NULL for the caller, or if it could not be started
+    pthread_t thread;
+    bool has_thread; // not the caller, nor if it could not be started
     uint64_t round;  // that it has seen
     char apart[64];
 };
@@ -98,15 +100,48 @@ static void *help(void *data)
     return NULL;
 }
 
+struct cpus {
+    cpu_set_t sets[8];
+};
+
+// Empty if they can't be found out.
+static struct cpus usable_cpus(void)
+{
+    struct cpus cpus = {0};
+    sched_getaffinity(0, sizeof cpus, cpus.sets);
+    return cpus;
+}
+
 // A job may hold a few descriptors.
 size_t parallel_workers(void)
 {
-    cpu_set_t cpus[8];
+    struct cpus cpus = usable_cpus();
     struct rlimit descriptors = {0};
     getrlimit(RLIMIT_NOFILE, &descriptors);
-    size_t usable =
-        sched_getaffinity(0, sizeof cpus, cpus) == 0 ? (size_t)CPU_COUNT_S(sizeof cpus, cpus) : 1;
-    return MAX(1, MIN(usable, descriptors.rlim_cur / 8));
+    return MAX(1, MIN((size_t)CPU_COUNT_S(sizeof cpus, cpus.sets), descriptors.rlim_cur / 8));
+}
+
+static size_t cpu_after(const struct cpus *cpus, size_t cpu)
+{
+    for (size_t left = 8 * sizeof *cpus; left > 0; left--)
+        if (CPU_ISSET_S(cpu = (cpu + 1) % (8 * sizeof *cpus), sizeof *cpus, cpus->sets))
+            break;
+    return cpu;
+}
+
+// Left to itself, a new thread can wait 10 ms on its creator's CPU while others are idle.
+static void start_on(struct worker *worker, size_t cpu, const struct cpus *usable)
+{
+    struct cpus first = {0};
+    CPU_SET_S(cpu, sizeof first, first.sets);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setaffinity_np(&attributes, sizeof first, first.sets);
+    worker->has_thread = pthread_create(&worker->thread, &attributes, help, worker) == 0 ||
+                         pthread_create(&worker->thread, NULL, help, worker) == 0;
+    pthread_attr_destroy(&attributes);
+    if (worker->has_thread)
+        pthread_setaffinity_np(worker->thread, sizeof *usable, usable->sets);
 }
 
 struct crew *crew_new(size_t workers)
@@ -115,10 +150,12 @@ struct crew *crew_new(size_t workers)
     crew->count = workers;
     g_mutex_init(&crew->lock);
     g_cond_init(&crew->changed);
+    struct cpus usable = usable_cpus();
+    size_t cpu = (size_t)sched_getcpu();
     for (size_t i = 0; i < workers; i++) {
         crew->workers[i].crew = crew;
         if (i)
-            crew->workers[i].thread = g_thread_try_new(NULL, help, &crew->workers[i], NULL);
+            start_on(&crew->workers[i], cpu = cpu_after(&usable, cpu), &usable);
     }
     return crew;
 }
@@ -143,8 +180,8 @@ void crew_free(struct crew *crew)
     crew->is_dismissed = true;
     wake(crew);
     for (size_t i = 0; i < crew->count; i++)
-        if (crew->workers[i].thread)
-            g_thread_join(crew->workers[i].thread);
+        if (crew->workers[i].has_thread)
+            pthread_join(crew->workers[i].thread, NULL);
     g_mutex_clear(&crew->lock);
     g_cond_clear(&crew->changed);
     g_free(crew);
