@@ -20,9 +20,13 @@ def ompscope(*arguments, status=0, cwd=None, stdin=None, **variables):
     return done
 
 
-def page_data(folder):
+def embedded(folder, name):
     page = (folder / "report.html").read_text()
-    return json.loads(re.search('<script id="data" [^>]*>(.*?)</script>', page)[1])
+    return re.search(f'<script id="{name}" [^>]*>(.*?)</script>', page)[1]
+
+
+def page_data(folder):
+    return json.loads(embedded(folder, "data"))
 
 
 @dataclass
@@ -37,9 +41,10 @@ class Slice:
 def lanes(folder):
     """The slices of the page's timeline, by the name of their row."""
     sketch, found = page_data(folder)["sketch"], {}
-    for lane in sketch["lanes"]:
+    for lane, packed in zip(sketch["lanes"], embedded(folder, "slices").split(",")[:-1],
+                            strict=True):
         slices = found[", ".join(filter(None, [lane.get("process"), lane["name"]]))] = []
-        for end, word, *shares in struct.iter_unpack("<dH6B", base64.b64decode(lane["slices"])):
+        for end, word, *shares in struct.iter_unpack("<dH6B", base64.b64decode(packed)):
             begin = slices[-1].end if slices else 0
             assert begin < end <= sketch["span_ns"] and abs(sum(shares) - 255) <= 3
             slices.append(Slice(begin, end, sketch["subjects"][word % MIXED], word >= MIXED,

@@ -173,4 +173,4 @@ def test_a_function_named_in_markup_stays_text(measure, tmp_path, look):
     assert all(row["Function"].startswith(name) for row in page.table("#constructs"))
     assert any(frame.startswith(name) for frame in page.texts(".flame button"))
     assert name in page.texts("#findings")[0]
-    assert page.evaluate("document.querySelectorAll('img, script').length") == 2
+    assert page.evaluate("document.querySelectorAll('img, script').length") == 3

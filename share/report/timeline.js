@@ -8,7 +8,7 @@ class Lane {
   static SLICE_BYTES = 16;
   static MIXED = 1 << 15;
 
-  constructor({process, name, slices}) {
+  constructor({process, name}, slices) {
     this.name = process ? `${process}, ${name}` : name;
     this.activities = name.startsWith("device") ? DEVICE_ACTIVITIES : ACTIVITIES;
     this.data = new DataView(Uint8Array.from(atob(slices), letter => letter.charCodeAt(0)).buffer);
@@ -50,7 +50,8 @@ class Timeline {
   static NARROWEST_NS = 100;
 
   constructor() {
-    this.lanes = sketch.lanes.map(lane => new Lane(lane));
+    const slices = document.getElementById("slices").textContent.split(",");
+    this.lanes = sketch.lanes.map((lane, index) => new Lane(lane, slices[index]));
     Object.assign(this, {from: 0, width: sketch.span_ns, chosenLane: 0, highlighted: 0});
     this.pitch = clamp(Math.floor(420 / this.lanes.length), 13, 34);
     this.axis = element("canvas", {"aria-hidden": true, style: `height: ${Timeline.AXIS}px`});

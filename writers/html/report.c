@@ -4,6 +4,7 @@
 #include "json/values.h"
 
 #define DATA_MARK "\"@DATA@\""
+#define SLICES_MARK "@SLICES@"
 
 enum {
     LONGEST_STRING = 400, // characters
@@ -110,19 +111,52 @@ static json_t *describe_profile(const json_t *profile)
     return shown;
 }
 
-char *report_html(const json_t *profile, const json_t *sketch)
+// Returns what follows the mark.
+static const char *copy_up_to(GString *page, const char *text, const char *mark)
 {
-    json_t *data = json_pack("{ss so sO}", "version", OMPSCOPE_VERSION, "profile",
-                             describe_profile(profile), "sketch", sketch);
-    g_autofree char *dump = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(6));
-    json_decref(data);
+    const char *found = strstr(text, mark);
+    g_string_append_len(page, text, found - text);
+    return found + strlen(mark);
+}
 
-    const char *start = (const char *)template, *mark = strstr(start, DATA_MARK);
-    GString *page = g_string_new_len(start, mark - start);
+static json_t *without_slices(const json_t *sketch)
+{
+    json_t *copy = json_copy((json_t *)sketch), *lanes = json_array(), *lane;
+    size_t index;
+    json_array_foreach(json_object_get(sketch, "lanes"), index, lane) {
+        json_array_append_new(lanes, lane = json_copy(lane));
+        json_object_del(lane, "slices");
+    }
+    set(copy, "lanes", lanes);
+    return copy;
+}
+
+static void add_data(GString *page, const json_t *profile, const json_t *sketch)
+{
+    g_autoptr(json_t) data = json_pack("{ss so so}", "version", OMPSCOPE_VERSION, "profile",
+                                       describe_profile(profile), "sketch", without_slices(sketch));
+    g_autofree char *dump = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(6));
     // Nothing else can end a script element, or keep it from ending.
     for (char *rest = dump; rest;) {
         g_string_append(page, strsep(&rest, "<"));
-        g_string_append(page, rest ? "\\u003c" : mark + strlen(DATA_MARK));
+        g_string_append(page, rest ? "\\u003c" : "");
     }
-    return g_string_free(page, false);
+}
+
+// Base64 needs no escapes, and the JSON library is slow to find that out for a megabyte.
+static void add_slices(GString *page, const json_t *lanes)
+{
+    for (size_t i = 0; i < json_array_size(lanes); i++)
+        g_string_append_c(g_string_append(page, string_at(json_array_get(lanes, i), "slices")),
+                          ',');
+}
+
+char *report_html(const json_t *profile, const json_t *sketch)
+{
+    GString *page = g_string_new("");
+    const char *rest = copy_up_to(page, (const char *)template, DATA_MARK);
+    add_data(page, profile, sketch);
+    rest = copy_up_to(page, rest, SLICES_MARK);
+    add_slices(page, json_object_get(sketch, "lanes"));
+    return g_string_free(g_string_append(page, rest), false);
 }
