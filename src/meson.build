@@ -53,6 +53,7 @@ report_sources = files(
   'analysis/timebase.c',
   'analysis/variables.c',
   'analysis/findings/blame.c',
+  'analysis/findings/contention.c',
   'analysis/findings/data_movement.c',
   'analysis/findings/estimates.c',
   'analysis/findings/findings.c',

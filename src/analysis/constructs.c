@@ -160,7 +160,23 @@ double construct_mean_team(const struct construct *region)
 {
     uint64_t members =
         construct_detail(region, "implicit_tasks") + construct_detail(region, "initial_tasks");
-    return (double)members / (double)MAX(1, region->count);
+    // Where the team never changes, a worker's late start doesn't make it look smaller.
+    if (members >= region->count * region->largest_team || !region->duration_total_ns)
+        return (double)members / (double)MAX(1, region->count);
+    return CLAMP((double)region->time_ns / (double)region->duration_total_ns, 1,
+                 (double)region->largest_team);
+}
+
+bool constructs_have_beside(const struct constructs *constructs, const struct construct *construct,
+                            const char *kind)
+{
+    for (guint i = 0; construct->place->line && i < constructs->rows->len; i++) {
+        const struct construct *other = constructs->rows->pdata[i];
+        if (other->place->line == construct->place->line && construct_is(other, kind) &&
+            g_str_equal(other->place->file, construct->place->file))
+            return true;
+    }
+    return false;
 }
 
 double blame_limit(const GPtrArray *rows, enum blame first, enum blame last, double limit)
@@ -173,6 +189,16 @@ double blame_limit(const GPtrArray *rows, enum blame first, enum blame last, dou
         for (enum blame blame = first; blame <= last; blame++)
             ((struct construct *)rows->pdata[i])->blame_ns[blame] *= limit / total;
     return MAX(0, limit - total);
+}
+
+void blame_waits_behind_locks(const GPtrArray *rows, double behind_ns)
+{
+    double blamed = 0;
+    for (guint i = 0; i < rows->len; i++)
+        blamed += ((struct construct *)rows->pdata[i])->blame_ns[BLAME_HOLDING];
+    for (guint i = 0; i < rows->len && blamed > 0; i++)
+        ((struct construct *)rows->pdata[i])->blame_ns[BLAME_HOLDING] *=
+            1 + MIN(1, behind_ns / blamed);
 }
 
 static double tiny_tasks_of(const struct construct *construct)

@@ -16,6 +16,7 @@ struct detail {
 // What a construct costs the whole run, as opposed to the time spent in it.
 enum blame {
     BLAME_UNEVEN,
+    BLAME_FEW_ITERATIONS,
     BLAME_PATH,
     BLAME_RUNTIME,
     BLAME_HOLDING,
@@ -41,6 +42,10 @@ struct construct {
     // With BLAME_RUNTIME: how often the runtime took its time, and the work in between.
     double grains, grain_work_ns;
     uint64_t blamed_team;
+    // With the first two kinds of blame: the iterations of the executions that lost the time, if
+    // they are known.
+    double blamed_iterations[BLAME_FEW_ITERATIONS + 1];
+    double inner_idle_ns; // of nested teams' workers, while it was uneven
 };
 
 struct constructs {
@@ -65,6 +70,15 @@ static inline bool construct_is_serial(const struct construct *construct)
     return construct_is(construct, "single") || construct_is(construct, "masked");
 }
 
+static inline bool construct_is_loop(const struct construct *construct)
+{
+    return construct_is(construct, "loop") || construct_is(construct, "distribute");
+}
+
+// Whether there is one of that kind on the construct's line.
+bool constructs_have_beside(const struct constructs *constructs, const struct construct *construct,
+                            const char *kind);
+
 uint64_t construct_mean_ns(const struct construct *construct);
 uint64_t construct_detail(const struct construct *construct, const char *name);
 
@@ -75,12 +89,15 @@ const char *construct_name(const struct construct *construct);
 // "loop solver.c:212", "user assemble". The caller frees it.
 char *construct_label(const struct construct *construct);
 
-// Of a parallel or teams construct.
+// Of a parallel or teams construct, over its time.
 double construct_mean_team(const struct construct *region);
 
 // Scales the blame of kinds `first` to `last` down to at most `limit`, and returns what is left of
 // that.
 double blame_limit(const GPtrArray *rows, enum blame first, enum blame last, double limit);
+
+// Shares among the locks' holders the barrier waits for threads that had waited for a lock.
+void blame_waits_behind_locks(const GPtrArray *rows, double behind_ns);
 
 double count_tiny_tasks(const GPtrArray *rows);
 // Shares the time out by their number, as the runtime takes as long for one as for another.

@@ -21,6 +21,17 @@ static int longest_first(const void *a, const void *b)
     return DESCENDING(one, other);
 }
 
+static void add_to_line(struct task_graph *graph, struct construct *construct, uint64_t ns)
+{
+    for (guint i = 0; i < graph->lines->len; i++)
+        if (g_array_index(graph->lines, struct path_line, i).construct == construct) {
+            g_array_index(graph->lines, struct path_line, i).ns += ns;
+            return;
+        }
+    if (ns)
+        g_array_append_vals(graph->lines, &(struct path_line){construct, ns}, 1);
+}
+
 static void list_lines(struct task_graph *graph, const struct run *run,
                        const struct constructs *constructs, size_t owner)
 {
@@ -40,9 +51,27 @@ static void list_lines(struct task_graph *graph, const struct run *run,
         g_array_index(graph->lines, struct path_line, number - 1).ns += ns;
         rest -= ns;
     }
-    if (rest)
-        g_array_append_vals(graph->lines, &(struct path_line){NULL, rest}, 1);
-    g_array_sort(graph->lines, longest_first);
+    add_to_line(graph, NULL, rest);
+}
+
+// The graph doesn't see an event being fulfilled or a device at work. Where tasks depend on those,
+// the time in which the path's thread waited, and no other was busy, is theirs.
+static void add_outside_waits(struct task_graph *graph, const struct run *run,
+                              const struct constructs *constructs, size_t owner)
+{
+    for (guint i = 0; i < constructs->rows->len; i++) {
+        struct construct *task = constructs->rows->pdata[i];
+        if (!construct_is(task, "task") ||
+            !(construct_detail(task, "detached") || construct_detail(task, "target")))
+            continue;
+        struct thread_time time = thread_time_of(run, owner);
+        uint64_t end = moment_ns(&run->timebase, run->timeline_end);
+        uint64_t ns = MIN(time.ns[ACTIVITY_WAIT] - MIN(time.ns[ACTIVITY_WAIT], time.imbalance_ns),
+                          end - MIN(end, graph->span_ns));
+        add_to_line(graph, task, ns);
+        graph->span_ns += ns;
+        return;
+    }
 }
 
 // A thread's share of a loop, or of a region's own code, shrinks with more threads.
@@ -81,6 +110,8 @@ struct task_graph task_graph_of(const struct run *run, const struct constructs *
     }
     uint64_t shortenable = MIN(graph.work_ns, moment_ns(&run->timebase, run->timeline_end));
     list_lines(&graph, run, constructs, owner);
+    add_outside_waits(&graph, run, constructs, owner);
+    g_array_sort(graph.lines, longest_first);
     graph.most_speedup = MAX(1, (double)shortenable / (double)MAX(1, fixed_span_ns(&graph)));
     return graph;
 }

@@ -44,6 +44,15 @@ static void add_split_work(const struct leg *leg, const struct leg *pattern, uin
     split[pattern->part_count] += rest;
 }
 
+static void add_uneven(const struct charge *charge, uint32_t key, uint32_t iterations,
+                       uint64_t ticks)
+{
+    bool are_few = iterations && iterations < charge->threads;
+    struct loss *loss = add_loss(charge, are_few ? CAUSE_FEW : CAUSE_UNEVEN, key, ticks);
+    loss->iteration_ticks += (double)iterations * (double)ticks;
+    loss->inner_ticks += charge->stretch->most_inner_workers * ticks;
+}
+
 // Shares `ticks` among the constructs in which the last to arrive had more work than the mean.
 // False if there is none.
 static bool charge_last_arrival(const struct charge *charge, uint64_t ticks)
@@ -60,9 +69,10 @@ static bool charge_last_arrival(const struct charge *charge, uint64_t ticks)
         uint64_t share =
             own[i] == total ? ticks : (uint64_t)((double)ticks * (double)own[i] / (double)total);
         share = MIN(share, ticks);
-        if (share)
-            add_loss(charge, CAUSE_UNEVEN,
-                     i < last->part_count ? last->parts[i].key : charge->region->key, share);
+        if (share && i < last->part_count)
+            add_uneven(charge, last->parts[i].key, last->parts[i].iterations, share);
+        else if (share)
+            add_uneven(charge, charge->region->key, 0, share);
         ticks -= share;
         total -= own[i];
         if (!total)

@@ -30,7 +30,13 @@ static inline uint64_t tally_imbalance(const struct stretch_tally *tally)
                tally->total.stalled - tally->threads * tally->least.stalled);
 }
 
-// The part of that which falls to what was added as `stretch`.
+// Barrier wait for the threads that had waited for a lock.
+static inline uint64_t tally_behind_locks(const struct stretch_tally *tally)
+{
+    return tally->total.idle - tally->threads * tally->least.idle - tally_imbalance(tally);
+}
+
+// The part of the imbalance which falls to what was added as `stretch`.
 static inline uint64_t tally_share(const struct stretch_tally *tally, struct stretch stretch,
                                    uint64_t threads)
 {

@@ -26,6 +26,7 @@ struct joined_thread {
 // Why a team's threads were idle. Each idle tick has one cause.
 enum cause {
     CAUSE_UNEVEN,     // some had more of this construct's work than others
+    CAUSE_FEW,        // the same, and it had fewer iterations than threads
     CAUSE_PATH,       // too few tasks were ready
     CAUSE_TINY_TASKS, // the runtime could not hand out tasks fast enough
     CAUSE_RUNTIME,    // forking, joining, or the barrier itself
@@ -47,6 +48,8 @@ struct loss {
     uint64_t ticks; // summed over threads, like `work`
     uint64_t work, executions;
     uint64_t largest_team;
+    double iteration_ticks; // each execution's iterations, times the ticks that it lost
+    uint64_t inner_ticks;   // that the workers of nested teams were idle as well
 };
 
 // Also what the two below are kept in.

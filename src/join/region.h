@@ -17,6 +17,7 @@ struct leg {
     uint32_t part_count;
     struct {
         uint32_t key;
+        uint32_t iterations; // of its last execution
         uint64_t work;
     } parts[MOST_PARTS];
 };
@@ -41,6 +42,7 @@ struct team_stretch {
     struct path heaviest;
     uint32_t origin; // the slot of the member where that path starts
     uint32_t origin_index;
+    uint32_t most_inner_workers; // of a region that a member forked
 };
 
 struct region {

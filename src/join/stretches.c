@@ -42,6 +42,7 @@ void stretches_part(struct sweep *sweep, struct swept_thread *thread, const stru
         leg->parts[i].work = 0;
     }
     leg->parts[i].work += part->subject;
+    leg->parts[i].iterations = (uint32_t)MIN(part->detail, UINT32_MAX);
 }
 
 struct path_visit {
@@ -122,7 +123,7 @@ static struct idleness add_up_legs(struct sweep *sweep, struct region *region, u
     region->work += work;
     region->stalled += tally.total.stalled;
     region->imbalance += imbalance;
-    sweep->join->behind_locks += tally.total.idle - shared - imbalance;
+    sweep->join->behind_locks += tally_behind_locks(&tally);
     return (struct idleness){
         .threads = tally.threads, .work = work, .uneven = imbalance, .shared = shared};
 }
@@ -228,10 +229,14 @@ void stretches_finish(struct sweep *sweep, struct region *region)
     totals->imbalance += region->imbalance;
     sweep->join->imbalance += region->imbalance;
     // To what forked it, a nested region is work of the length of its span.
-    if (region->is_outermost)
+    if (region->is_outermost) {
         region->primary->scopes->strand->path.length += region->span;
-    else
-        scope_add_work(region->primary->scope, region->span);
+        return;
+    }
+    scope_add_work(region->primary->scope, region->span);
+    struct team_stretch *outer = scope_stretch(region->primary->scope);
+    if (outer && region->count)
+        outer->most_inner_workers = MAX(outer->most_inner_workers, region->count - 1);
 }
 
 void stretches_end_thread(struct sweep *sweep, struct swept_thread *thread,

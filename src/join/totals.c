@@ -29,6 +29,8 @@ void totals_add(struct join *join, const struct join *part)
         struct loss *loss = tables_entry(&join->losses, more->key.whole);
         loss->ticks += more->ticks;
         loss->work += more->work;
+        loss->iteration_ticks += more->iteration_ticks;
+        loss->inner_ticks += more->inner_ticks;
         loss->executions += more->executions;
         loss->largest_team = MAX(loss->largest_team, more->largest_team);
     }

@@ -39,7 +39,8 @@ HOT void end_plainly(struct replay *r, uint64_t time, enum family family)
     }
 }
 
-// A part is a worksharing or masked construct. Its work leaves out the tasks that ran inside it.
+// A part is a worksharing or masked construct, or a reduction. Its work leaves out the tasks that
+// ran inside it.
 HOT uint64_t part_clock(const struct replay *r)
 {
     return r->is.spent[ACTIVITY_USEFUL] - r->task_work;
@@ -65,7 +66,9 @@ HOT void end_chunk(struct replay *r)
 HOT bool is_outermost_part(const struct replay *r)
 {
     uint32_t index = depth(r) - 1;
-    while (RARELY(r->frames[index].family == FAMILY_USER))
+    // Larger teams combine their results inside a barrier.
+    while (
+        RARELY(r->frames[index].family == FAMILY_USER || r->frames[index].family == FAMILY_BARRIER))
         index--;
     return index == r->is.team;
 }
@@ -76,7 +79,7 @@ HOT void leave_part(struct replay *r)
         end_chunk(r);
         uint64_t work = part_clock(r) - r->top->since;
         if ((int64_t)work >= LONG_PART && is_outermost_part(r) && r->top->kind != KIND_TASKLOOP)
-            ask(r, ASK_PART, work, 0, frame_key(r, r->top));
+            ask(r, ASK_PART, work, r->top->id, frame_key(r, r->top));
     }
     leave(r);
 }
@@ -237,6 +240,8 @@ HOT void begin_sync(struct replay *r, uint64_t time, unsigned type, unsigned sit
           waits ? ACTIVITY_WAIT : ACTIVITY_USEFUL);
     if (RARELY(shape.kind == KIND_TASKGROUP || shape.kind == KIND_TASKWAIT_DEPEND))
         ask(r, ASK_AWAIT_BEGIN, 0, 0, shape.kind);
+    if (RARELY(shape.kind == KIND_REDUCTION))
+        start_part(r, 0);
 }
 
 HOT void leave_barrier(struct replay *r)

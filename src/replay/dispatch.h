@@ -147,9 +147,10 @@ HOT void decode(struct replay *r, const word *at, unsigned type, unsigned arg, u
         break;
     case RECORD_REDUCTION_BEGIN:
         begin_plainly(r, time, KIND_REDUCTION, FAMILY_REDUCTION, record_site(at));
+        start_part(r, 0);
         break;
     case RECORD_REDUCTION_END:
-        end_plainly(r, time, FAMILY_REDUCTION);
+        end_part(r, time, FAMILY_REDUCTION);
         break;
     case RECORD_TASK_CREATE:
         create_task(r, time, record_site(at), at[1] >> 16);

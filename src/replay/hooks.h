@@ -32,7 +32,7 @@ enum question_type {
     ASK_AWAIT_END,        //                           kind
     ASK_ELSEWHERE,        // (a worker uses a lock between two regions)
     ASK_CHUNK,            // from, to  ticks           row key
-    ASK_PART,             // ticks                     row key
+    ASK_PART,             // ticks     iterations      row key
     ASK_BARRIER_END,      // idle      stalled         row key
     ASK_BARRIERS_SKIPPED, // idle      stalled         how many
     ASK_TEAM_END,         // idle      stalled         is in the barrier

@@ -61,7 +61,7 @@ static void list_waits(struct profile *profile, const struct join *join)
     }
     for (uint32_t i = 0; i < join->losses.count; i++) {
         const struct loss *loss = table_at(&join->losses, i);
-        if (loss->key.cause == CAUSE_UNEVEN || loss->key.cause == CAUSE_PATH)
+        if (loss->key.cause <= CAUSE_PATH)
             add_wait(profile, profile->barrier_blame, loss->key.culprit, loss->key.barrier,
                      loss->ticks);
     }
@@ -94,33 +94,55 @@ static void blame_holders(const struct profile *profile, const struct join *join
         ((struct construct *)wait->culprit)->blame_ns[BLAME_HOLDING] +=
             (double)wait->ns * with_hand_over;
     }
-    const GPtrArray *rows = profile->constructs.rows;
-    double blamed = 0;
-    for (guint i = 0; i < rows->len; i++)
-        blamed += ((struct construct *)rows->pdata[i])->blame_ns[BLAME_HOLDING];
-    double behind = MIN(blamed, ns_of(profile, join->behind_locks));
-    for (guint i = 0; i < rows->len && behind > 0; i++)
-        ((struct construct *)rows->pdata[i])->blame_ns[BLAME_HOLDING] *= 1 + behind / blamed;
+    blame_waits_behind_locks(profile->constructs.rows, ns_of(profile, join->behind_locks));
 }
 
-// Where the timeline stops early, the totals cover more of the run but know no critical path.
+static bool has_iterations(const struct construct *construct)
+{
+    return (construct_is_loop(construct) || construct_is(construct, "sections")) &&
+           construct->iterations;
+}
+
+static void blame_uneven(const struct profile *profile, struct construct *culprit,
+                         const struct loss *loss)
+{
+    bool are_few =
+        loss->key.cause == CAUSE_FEW && has_iterations(culprit) && !profile->run->is_summed;
+    enum blame blame = are_few ? BLAME_FEW_ITERATIONS : BLAME_UNEVEN;
+    double ns = ns_of(profile, loss->ticks), *mean = &culprit->blamed_iterations[blame];
+    culprit->blame_ns[blame] += ns;
+    culprit->inner_idle_ns += are_few ? 0 : ns_of(profile, loss->inner_ticks);
+    if (ns > 0 && !profile->run->is_summed)
+        *mean +=
+            (loss->iteration_ticks / (double)loss->ticks - *mean) * ns / culprit->blame_ns[blame];
+}
+
+// Where the timeline stops early, the totals tell the runtime's cost in more of the run.
 static void blame_stretches(const struct profile *profile, const struct join *join)
 {
-    static const enum blame blame_for[JOINED_CAUSES] = {
-        [CAUSE_UNEVEN] = BLAME_UNEVEN,
-        [CAUSE_PATH] = BLAME_PATH,
-        [CAUSE_RUNTIME] = BLAME_RUNTIME,
-    };
     for (uint32_t i = 0; i < join->losses.count; i++) {
         const struct loss *loss = table_at(&join->losses, i);
         struct construct *culprit = constructs_find(&profile->constructs, loss->key.culprit);
         if (!culprit || loss->key.cause == CAUSE_TINY_TASKS ||
-            (profile->run->is_summed && loss->key.cause != CAUSE_PATH))
+            (profile->run->is_summed && loss->key.cause == CAUSE_RUNTIME))
             continue;
-        culprit->blame_ns[blame_for[loss->key.cause]] += ns_of(profile, loss->ticks);
+        if (loss->key.cause < CAUSE_PATH)
+            blame_uneven(profile, culprit, loss);
+        else
+            culprit->blame_ns[loss->key.cause == CAUSE_PATH ? BLAME_PATH : BLAME_RUNTIME] +=
+                ns_of(profile, loss->ticks);
         culprit->grains += (double)(loss->executions * loss->largest_team);
         culprit->grain_work_ns += ns_of(profile, loss->work);
         culprit->blamed_team = MAX(culprit->blamed_team, loss->largest_team);
+    }
+}
+
+// Totals know only the mean of a loop's iterations.
+static void blame_few_iterations(struct construct *loop)
+{
+    if (has_iterations(loop) && loop_iterations(loop) + 0.5 < (double)loop->blamed_team) {
+        loop->blame_ns[BLAME_FEW_ITERATIONS] = loop->blame_ns[BLAME_UNEVEN];
+        loop->blame_ns[BLAME_UNEVEN] = 0;
     }
 }
 
@@ -160,17 +182,19 @@ static void blame_hidden_costs(struct construct *construct)
     construct->grain_work_ns = work;
 }
 
-static void blame_serial_gaps(const struct profile *profile, size_t index)
+// The two gaps lie outside the thread's life, and inside that of no other that forks.
+static void blame_serial_gaps(const struct profile *profile, size_t index, double gap_before,
+                              double gap_after)
 {
     const struct replay *replay = profile->run->threads[index].replay;
     struct thread_time time = thread_time_of(profile->run, index);
-    if (!time.is_counted || !replay->is.first_fork)
-        return;
     double others = profile->efficiency.most_at_once - 1;
     double before = (double)(moment_ns(&profile->run->timebase, replay->is.begin) - time.begin_ns -
                              time.start_up_ns);
     double after =
         (double)time.ns[ACTIVITY_USEFUL] - before - ns_of(profile, replay->is.useful_at_join);
+    before += gap_before;
+    after = MAX(0, after) + gap_after;
     for (uint32_t i = 0; i < replay->rows.count; i++) {
         const struct row *row = replay_row(replay, i);
         struct construct *region = constructs_find(&profile->constructs, row->key);
@@ -182,23 +206,57 @@ static void blame_serial_gaps(const struct profile *profile, size_t index)
         if (i == replay->is.first_fork)
             region->start_up_ns += others * MIN(before, (double)START_UP_NS);
         if (i == replay->is.last_fork)
-            region->blame_ns[BLAME_SERIAL_AFTER] += others * MAX(0, after);
+            region->blame_ns[BLAME_SERIAL_AFTER] += others * after;
         if (row->serial_before)
             region->blame_ns[BLAME_SMALL_TEAM] +=
                 ns_of(profile, row->time) * MAX(0, others + 1 - construct_mean_team(region));
     }
 }
 
+static bool forks_regions(const struct run *run, size_t index)
+{
+    return run->threads[index].replay->is.first_fork && thread_time_of(run, index).is_counted;
+}
+
+static void blame_forking_threads(const struct profile *profile)
+{
+    const struct run *run = profile->run;
+    uint64_t last_end = 0, covered = 0;
+    for (size_t i = 0; i < run->thread_count; i++)
+        if (forks_regions(run, i))
+            last_end = MAX(last_end, thread_time_of(run, i).end_ns);
+    for (size_t i = 0; i < run->thread_count; i++) {
+        if (!forks_regions(run, i))
+            continue;
+        struct thread_time time = thread_time_of(run, i);
+        bool is_last = time.end_ns == last_end && covered < last_end;
+        blame_serial_gaps(profile, i, (double)(time.begin_ns - MIN(time.begin_ns, covered)),
+                          is_last ? (double)(profile->wall_ns - last_end) : 0);
+        covered = MAX(covered, time.end_ns);
+    }
+}
+
+// A thread that waits for its team leaves its own nested team idle too. Returns what is left.
+static double blame_idle_inner_teams(const GPtrArray *rows, double idle)
+{
+    for (guint i = 0; i < rows->len; i++) {
+        struct construct *construct = rows->pdata[i];
+        double taken = MIN(idle, construct->inner_idle_ns);
+        construct->blame_ns[BLAME_UNEVEN] += taken;
+        idle -= taken;
+    }
+    return idle;
+}
+
 // With nested teams or several native threads, the others need not have been idle meanwhile.
 static void blame_serial_code(const struct profile *profile)
 {
     const GPtrArray *rows = profile->constructs.rows;
-    for (size_t i = 0; i < profile->run->thread_count; i++)
-        blame_serial_gaps(profile, i);
+    blame_forking_threads(profile);
     double idle = profile->efficiency.serial_loss * profile->efficiency.most_at_once *
                   (double)profile->wall_ns;
     idle = blame_limit(rows, BLAME_SERIAL_BEFORE, BLAME_SERIAL_AFTER, idle);
-    blame_limit(rows, BLAME_SMALL_TEAM, BLAME_SMALL_TEAM, idle);
+    blame_limit(rows, BLAME_SMALL_TEAM, BLAME_SMALL_TEAM, blame_idle_inner_teams(rows, idle));
 }
 
 void blame_constructs(struct profile *profile)
@@ -212,6 +270,8 @@ void blame_constructs(struct profile *profile)
     }
     if (run->is_summed) {
         estimates_blame(profile);
+        for (guint i = 0; i < profile->constructs.rows->len; i++)
+            blame_few_iterations(profile->constructs.rows->pdata[i]);
     } else if (run->join) {
         blame_tiny_tasks(profile->constructs.rows, lost_to_tiny_tasks(profile, run->join));
         blame_holders(profile, run->join);

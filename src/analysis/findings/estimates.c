@@ -22,12 +22,14 @@ static void blame_waiter(struct construct *mutex)
 }
 
 // The least idle thread's time in the runtime and its barriers is what every thread pays.
-static void blame_runtime(const struct profile *profile)
+static void blame_barriers(const struct profile *profile)
 {
     const struct run *run = profile->run;
     struct table tallies = sums_tally_stretches(run);
+    uint64_t behind_locks = 0;
     for (uint32_t i = 0; i < tallies.count; i++) {
         const struct keyed_tally *row = table_at(&tallies, i);
+        behind_locks += tally_behind_locks(&row->tally);
         struct construct *construct = constructs_find(&profile->constructs, row->key);
         double each = (double)duration_ns(&run->timebase, row->tally.least.idle);
         if (!construct || each > (double)LONGEST_BARRIER_NS)
@@ -37,6 +39,8 @@ static void blame_runtime(const struct profile *profile)
         construct->grain_work_ns += (double)duration_ns(&run->timebase, row->work);
     }
     table_free(&tallies);
+    blame_waits_behind_locks(profile->constructs.rows,
+                             (double)duration_ns(&run->timebase, behind_locks));
 }
 
 // A thread with less work in a loop has lost no more than it ever waited: it may have been busy
@@ -79,7 +83,10 @@ static double limit_uneven(const GPtrArray *rows, double barrier_wait)
         const struct construct *barrier = g_hash_table_lookup(barriers, key);
         double most = barrier ? MIN(barrier_wait, (double)barrier->wait_ns) : 0;
         own[i] = MIN(construct->blame_ns[BLAME_UNEVEN], most);
-        construct->blame_ns[BLAME_UNEVEN] -= own[i];
+        // A loop with a barrier of its own delays nobody at another.
+        bool is_settled = barrier && construct_is_loop(construct);
+        construct->blame_ns[BLAME_UNEVEN] =
+            is_settled ? 0 : construct->blame_ns[BLAME_UNEVEN] - own[i];
         barrier_wait -= own[i];
     }
     barrier_wait = blame_limit(rows, BLAME_UNEVEN, BLAME_UNEVEN, barrier_wait);
@@ -110,10 +117,28 @@ static double blame_waits_for_tasks(const struct profile *profile, double barrie
     return MAX(0, lost - task_wait);
 }
 
+static double estimate_uneven(const struct profile *profile, const struct construct *construct,
+                              double task_work)
+{
+    double others = profile->efficiency.most_at_once - 1;
+    if (construct_is(construct, "reduction"))
+        return (double)construct_spread(construct).work_ns * others;
+    if (construct_is_serial(construct)) // any task may have run inside it
+        return MAX(0, (double)construct_spread(construct).work_ns - task_work) * others;
+    bool is_shared = construct->gives & GIVES_ITERATIONS && !construct_is(construct, "taskloop");
+    return is_shared ? uneven_and_waited_ns(profile->run, construct) : 0;
+}
+
+// The threads of different nested teams can differ without waiting for each other.
+static double uneven_region_ns(const struct construct *region)
+{
+    return MIN(construct_uneven_ns(region), (double)region->wait_ns);
+}
+
 void estimates_blame(const struct profile *profile)
 {
     const GPtrArray *rows = profile->constructs.rows;
-    double threads = profile->efficiency.most_at_once, barrier_wait = 0, task_work = 0;
+    double barrier_wait = 0, task_work = 0;
     for (guint i = 0; i < rows->len; i++) {
         const struct construct *construct = rows->pdata[i];
         if (construct_is(construct, "barrier") || construct_is(construct, "implicit_barrier"))
@@ -126,11 +151,9 @@ void estimates_blame(const struct profile *profile)
         construct->blamed_team = construct->shares->len;
         if (is_mutex(construct))
             blame_waiter(construct);
-        else if (construct_is_serial(construct)) // any task may have run inside it
-            construct->blame_ns[BLAME_UNEVEN] =
-                MAX(0, (double)construct_spread(construct).work_ns - task_work) * (threads - 1);
-        else if (construct->gives & GIVES_ITERATIONS && !construct_is(construct, "taskloop"))
-            construct->blame_ns[BLAME_UNEVEN] = uneven_and_waited_ns(profile->run, construct);
+        // A timeline that stops early has found some of it already.
+        double uneven = estimate_uneven(profile, construct, task_work);
+        construct->blame_ns[BLAME_UNEVEN] = MAX(construct->blame_ns[BLAME_UNEVEN], uneven);
     }
     double imbalance = (double)duration_ns(&profile->run->timebase, profile->run->imbalance);
     double left = barrier_wait - blame_waits_for_tasks(profile, barrier_wait);
@@ -139,14 +162,14 @@ void estimates_blame(const struct profile *profile)
     double uneven_regions = 0;
     for (guint i = 0; i < rows->len; i++)
         if (((struct construct *)rows->pdata[i])->gives & GIVES_TEAM_SIZE)
-            uneven_regions += construct_uneven_ns(rows->pdata[i]);
+            uneven_regions += uneven_region_ns(rows->pdata[i]);
     for (guint i = 0;
          i < rows->len && unexplained > 0 && uneven_regions > 0 && task_work < unexplained / 10;
          i++) {
         struct construct *region = rows->pdata[i];
         if (region->gives & GIVES_TEAM_SIZE)
-            region->blame_ns[BLAME_UNEVEN] =
-                construct_uneven_ns(region) * MIN(1, unexplained / uneven_regions);
+            region->blame_ns[BLAME_UNEVEN] +=
+                uneven_region_ns(region) * MIN(1, unexplained / uneven_regions);
     }
-    blame_runtime(profile);
+    blame_barriers(profile);
 }

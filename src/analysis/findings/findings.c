@@ -2,6 +2,7 @@
 
 #include "analysis/costs.h"
 #include "analysis/findings/blame.h"
+#include "analysis/findings/contention.h"
 #include "analysis/findings/data_movement.h"
 #include "analysis/findings/oversubscription.h"
 #include "analysis/findings/schedules.h"
@@ -21,17 +22,6 @@ typedef bool finder(const struct profile *profile, const struct construct *const
 static bool is_worth_a_look(double gain_ns, uint64_t wall_ns)
 {
     return gain_ns >= MAX(SMALLEST_GAIN_NS, SMALLEST_GAIN * (double)wall_ns);
-}
-
-static bool is_loop(const struct construct *construct)
-{
-    return construct_is(construct, "loop") || construct_is(construct, "distribute");
-}
-
-static bool has_too_few_iterations(const struct construct *construct)
-{
-    return (is_loop(construct) || construct_is(construct, "sections")) && construct->iterations &&
-           loop_iterations(construct) + 0.5 < (double)construct->blamed_team;
 }
 
 // GCC's sections come as a dynamic loop with an iteration for each.
@@ -57,7 +47,8 @@ static char *describe_spread(const struct construct *construct)
     struct spread spread = construct_spread(construct);
     double ratio =
         (double)share_work_ns(&spread.most) / (double)MAX(1, share_work_ns(&spread.least));
-    if (construct_uneven_ns(construct) < construct->blame_ns[BLAME_UNEVEN] / 2)
+    if (construct_uneven_ns(construct) <
+        (construct->blame_ns[BLAME_UNEVEN] - construct->inner_idle_ns) / 2)
         return g_strdup_printf("%s: a different thread is late each time", construct->kind);
     if (ratio > largest_told)
         return g_strdup_printf("%s: thread %u has the most work, thread %u next to none",
@@ -70,7 +61,8 @@ static char *describe_spread(const struct construct *construct)
 static bool is_indivisible(const struct construct *loop)
 {
     const double noise = 1.25;
-    uint64_t count = (uint64_t)(loop_iterations(loop) + 0.5), team = MAX(1, loop->blamed_team);
+    uint64_t count = (uint64_t)(loop_blamed_iterations(loop, BLAME_UNEVEN) + 0.5);
+    uint64_t team = MAX(1, loop->blamed_team);
     uint64_t empty_turns = (team - count % team) % team;
     return count && loop->blame_ns[BLAME_UNEVEN] <= noise * (double)construct_spread(loop).work_ns *
                                                         (double)empty_turns / (double)count;
@@ -78,14 +70,7 @@ static bool is_indivisible(const struct construct *loop)
 
 static bool comes_from_taskloop(const struct profile *profile, const struct construct *task)
 {
-    for (guint i = 0; i < profile->constructs.rows->len; i++) {
-        const struct construct *other = profile->constructs.rows->pdata[i];
-        if (construct_is(other, "taskloop") && task->place->line &&
-            other->place->line == task->place->line &&
-            g_str_equal(other->place->file, task->place->file))
-            return true;
-    }
-    return false;
+    return constructs_have_beside(&profile->constructs, task, "taskloop");
 }
 
 static char *advise_smaller_tasks(const struct profile *profile, const struct construct *task,
@@ -95,11 +80,23 @@ static char *advise_smaller_tasks(const struct profile *profile, const struct co
                                                        : otherwise);
 }
 
+static const char *advise_even_shares(const struct construct *construct)
+{
+    if (construct_is(construct, "sections"))
+        return "split the longest sections, or share out the work inside them";
+    if (construct_is(construct, "distribute") || construct_is(construct, "teams"))
+        return "try dist_schedule(static, N) with small chunks";
+    // GCC's static loops give no events.
+    return construct_detail(construct, "invoked_by_program")
+               ? "try schedule(dynamic) on its loops, or use tasks"
+               : "share the work out with a dynamic loop or tasks";
+}
+
 static bool find_load_imbalance(const struct profile *profile, const struct construct *construct,
                                 struct finding *finding)
 {
     // A doacross loop's waits look like work.
-    if (construct_is_serial(construct) || has_too_few_iterations(construct) ||
+    if (construct_is_serial(construct) || construct_is(construct, "reduction") ||
         construct_detail(construct, "doacross_sinks"))
         return false;
     if (construct_is(construct, "task")) {
@@ -109,25 +106,23 @@ static bool find_load_imbalance(const struct profile *profile, const struct cons
             advise_smaller_tasks(profile, construct, "split the long tasks, or create them first");
         return true;
     }
-    if (is_loop(construct) && is_indivisible(construct)) {
+    double iterations = loop_blamed_iterations(construct, BLAME_UNEVEN);
+    if (construct_is_loop(construct) && is_indivisible(construct)) {
         finding->cause =
             g_strdup_printf("%s: %.0f iterations don't divide among %" PRIu64 " threads",
-                            construct->kind, loop_iterations(construct), construct->blamed_team);
+                            construct->kind, iterations, construct->blamed_team);
         finding->advice = advise_more_iterations(profile, construct);
         return true;
     }
     finding->cause = describe_spread(construct);
     if (!construct_is(construct, "loop")) {
-        // GCC's static loops give no events.
-        finding->advice = g_strdup(construct_detail(construct, "invoked_by_program")
-                                       ? "try schedule(dynamic) on its loops, or use tasks"
-                                       : "share the work out with a dynamic loop or tasks");
+        finding->advice = g_strdup(advise_even_shares(construct));
         return true;
     }
     bool is_replayed;
     g_autofree char *schedule = schedule_advice(profile, construct, &is_replayed);
     bool is_finest =
-        loop_iterations(construct) < (double)construct->blamed_team + 0.5 ||
+        iterations < (double)construct->blamed_team + 0.5 ||
         (construct_detail(construct, "dynamic") && construct->chunks >= construct->iterations);
     finding->advice =
         is_finest
@@ -140,14 +135,12 @@ static bool find_load_imbalance(const struct profile *profile, const struct cons
 static bool find_too_few_iterations(const struct profile *profile,
                                     const struct construct *construct, struct finding *finding)
 {
-    if (!has_too_few_iterations(construct))
-        return false;
-    double count = loop_iterations(construct);
+    double count = loop_blamed_iterations(construct, BLAME_FEW_ITERATIONS);
     finding->cause = g_strdup_printf("%s: %.0f %s%s for %" PRIu64 " threads", construct->kind,
-                                     count, is_loop(construct) ? "iteration" : "section",
+                                     count, construct_is_loop(construct) ? "iteration" : "section",
                                      count < 1.5 ? "" : "s", construct->blamed_team);
-    finding->advice = is_loop(construct) ? advise_more_iterations(profile, construct)
-                                         : g_strdup("split the sections, or use tasks");
+    finding->advice = construct_is_loop(construct) ? advise_more_iterations(profile, construct)
+                                                   : g_strdup("split the sections, or use tasks");
     return true;
 }
 
@@ -155,6 +148,11 @@ static bool find_serial_construct(const struct profile *profile, const struct co
                                   struct finding *finding)
 {
     (void)profile;
+    if (construct_is(construct, "reduction")) {
+        finding->cause = g_strdup("reduction: threads wait while their results are combined");
+        finding->advice = g_strdup(ADVICE_FOR_REDUCTION);
+        return true;
+    }
     if (!construct_is_serial(construct))
         return false;
     finding->cause = g_strdup_printf("%s: one thread works while the others wait", construct->kind);
@@ -182,40 +180,6 @@ static bool find_serial_code(const struct profile *profile, const struct constru
         g_strdup_printf("%s of serial code %s this region",
                         format_duration((uint64_t)((before + after) / (threads - 1))).text, side);
     finding->advice = g_strdup("run that code in parallel too");
-    return true;
-}
-
-// A thread also waits for all that comes before the ordered region in earlier iterations.
-static bool waits_for_its_turn(const struct profile *profile, const struct construct *mutex)
-{
-    uint64_t most_held = construct_spread(mutex).work_ns * (profile->efficiency.most_at_once - 1);
-    return construct_is(mutex, "ordered") && mutex->wait_ns > 2 * most_held;
-}
-
-static bool find_lock_contention(const struct profile *profile, const struct construct *holder,
-                                 struct finding *finding)
-{
-    if (waits_for_its_turn(profile, holder)) {
-        finding->cause = g_strdup("ordered: threads wait for earlier iterations to get here");
-        finding->advice = g_strdup("give the loop schedule(static, 1), or drop ordered");
-        return true;
-    }
-    const struct construct *waiter = NULL;
-    for (guint i = 0; i < profile->lock_blame->len && !waiter; i++)
-        if (g_array_index(profile->lock_blame, struct wait_blame, i).culprit == holder)
-            waiter = g_array_index(profile->lock_blame, struct wait_blame, i).waiter;
-    g_autofree char *where = waiter ? place_label(waiter->place) : NULL;
-    if (profile->run->is_summed)
-        finding->cause = g_strdup_printf(
-            "%s: threads wait here; naming the holder needs a timeline", holder->kind);
-    else if (!waiter || waiter == holder)
-        finding->cause = g_strdup_printf("%s: others wait while this line holds it", holder->kind);
-    else
-        finding->cause =
-            g_strdup_printf("%s: %s waits while this line holds it", holder->kind, where);
-    finding->advice = g_strdup(construct_is(holder, "ordered")
-                                   ? "move work out of the ordered region"
-                                   : "move work out of it, or use a reduction or finer locks");
     return true;
 }
 
@@ -247,14 +211,14 @@ static bool find_fine_grain(const struct profile *profile, const struct construc
     double needed =
         construct->blame_ns[BLAME_RUNTIME] / MAX(1, construct->grains) * (double)GRAIN_FACTOR;
     bool is_task = construct_is(construct, "task");
-    double longest = is_task              ? TINY_TASK_NS
-                     : is_loop(construct) ? TINY_CHUNK_NS
-                                          : GRAIN_FACTOR * LONGEST_BARRIER_NS / 4;
+    double longest = is_task                        ? TINY_TASK_NS
+                     : construct_is_loop(construct) ? TINY_CHUNK_NS
+                                                    : GRAIN_FACTOR * LONGEST_BARRIER_NS / 4;
     if (construct->grains == 0 || work >= needed || work > longest)
         return false;
     struct figure each = format_duration((uint64_t)work),
                   enough = format_duration((uint64_t)needed);
-    if (is_loop(construct)) {
+    if (construct_is_loop(construct)) {
         finding->cause =
             g_strdup_printf("loop: chunks of %s are too short for the runtime", each.text);
         finding->advice = schedule_coarser(construct);
@@ -280,10 +244,11 @@ static const struct {
     finder *find;
 } finders[] = {
     {"load_imbalance", BLAME_UNEVEN, BLAME_UNEVEN, false, find_load_imbalance},
-    {"too_few_iterations", BLAME_UNEVEN, BLAME_UNEVEN, true, find_too_few_iterations},
+    {"too_few_iterations", BLAME_FEW_ITERATIONS, BLAME_FEW_ITERATIONS, true,
+     find_too_few_iterations},
     {"serial_code", BLAME_UNEVEN, BLAME_UNEVEN, false, find_serial_construct},
     {"serial_code", BLAME_SERIAL_BEFORE, BLAME_SMALL_TEAM, false, find_serial_code},
-    {"lock_contention", BLAME_HOLDING, BLAME_HOLDING, true, find_lock_contention},
+    {"lock_contention", BLAME_HOLDING, BLAME_HOLDING, true, contention_find},
     {"critical_path", BLAME_PATH, BLAME_PATH, true, find_critical_path},
     {"fine_grain", BLAME_RUNTIME, BLAME_RUNTIME, true, find_fine_grain},
 };

@@ -34,6 +34,12 @@ double loop_iterations(const struct construct *loop)
     return (double)loop->iterations * (double)team_of(loop) / (double)MAX(1, loop->count);
 }
 
+double loop_blamed_iterations(const struct construct *loop, enum blame blame)
+{
+    return loop->blamed_iterations[blame] > 0 ? loop->blamed_iterations[blame]
+                                              : loop_iterations(loop);
+}
+
 double loop_most_chunk_cost_ns(const struct construct *loop)
 {
     uint64_t team = team_of(loop);
@@ -55,8 +61,9 @@ static bool build_model(const struct profile *profile, const struct construct *l
             total += costs->ticks[bin];
         }
     }
-    *model = (struct model){.iterations = (uint64_t)(loop_iterations(loop) + 0.5),
-                            .threads = team_of(loop)};
+    *model =
+        (struct model){.iterations = (uint64_t)(loop_blamed_iterations(loop, BLAME_UNEVEN) + 0.5),
+                       .threads = team_of(loop)};
     double execution_ns = (double)construct_spread(loop).work_ns * (double)model->threads /
                           (double)MAX(1, loop->count);
     for (int bin = 0; bin < COST_BINS; bin++) {
@@ -120,9 +127,10 @@ static char *best_schedule(const struct model *model)
 
 // The smallest power of two whose chunks take `enough_ns`, or the largest that leaves enough
 // chunks.
-static uint64_t chunk_taking(const struct construct *loop, double enough_ns, double iteration_ns)
+static uint64_t chunk_taking(const struct construct *loop, double iterations, double enough_ns,
+                             double iteration_ns)
 {
-    double largest = loop_iterations(loop) / (double)(team_of(loop) * FEWEST_CHUNKS_PER_THREAD);
+    double largest = iterations / (double)(team_of(loop) * FEWEST_CHUNKS_PER_THREAD);
     uint64_t chunk = 1;
     while ((double)chunk * iteration_ns < enough_ns && 2 * (double)chunk <= largest)
         chunk *= 2;
@@ -134,7 +142,8 @@ char *schedule_coarser(const struct construct *loop)
     const double shortest_iteration_ns = 1, worthwhile_growth = 4;
     double iterations = (double)MAX(1, loop->iterations);
     double iteration_ns = (loop->grain_work_ns - loop->blame_ns[BLAME_RUNTIME]) / iterations;
-    uint64_t chunk = chunk_taking(loop, (double)GRAIN_FACTOR * loop_most_chunk_cost_ns(loop),
+    uint64_t chunk = chunk_taking(loop, loop_iterations(loop),
+                                  (double)GRAIN_FACTOR * loop_most_chunk_cost_ns(loop),
                                   MAX(shortest_iteration_ns, iteration_ns));
     // A short loop has no room for chunks that would help.
     if ((double)chunk < worthwhile_growth * iterations / loop->grains)
@@ -152,5 +161,6 @@ char *schedule_advice(const struct profile *profile, const struct construct *loo
         return best_schedule(&model);
     double iteration_ns = (double)construct_spread(loop).work_ns / (double)MAX(1, loop->iterations);
     return g_strdup_printf("schedule(dynamic, %" PRIu64 ")",
-                           chunk_taking(loop, (double)AMPLE_CHUNK_NS, iteration_ns));
+                           chunk_taking(loop, loop_blamed_iterations(loop, BLAME_UNEVEN),
+                                        (double)AMPLE_CHUNK_NS, iteration_ns));
 }

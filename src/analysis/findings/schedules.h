@@ -10,6 +10,8 @@ char *schedule_advice(const struct profile *profile, const struct construct *loo
 
 // In one execution, on average.
 double loop_iterations(const struct construct *loop);
+// The same for the executions that got this blame, by their share of it.
+double loop_blamed_iterations(const struct construct *loop, enum blame blame);
 // The most that the runtime plausibly takes to hand out one of its chunks.
 double loop_most_chunk_cost_ns(const struct construct *loop);
 // For a loop whose chunks are too short. The caller frees it.
