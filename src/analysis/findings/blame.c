@@ -229,7 +229,7 @@ static void blame_forking_threads(const struct profile *profile)
         if (!forks_regions(run, i))
             continue;
         struct thread_time time = thread_time_of(run, i);
-        bool is_last = time.end_ns == last_end && covered < last_end;
+        bool is_last = time.end_ns == last_end && covered < last_end && run->threads[i].is_whole;
         blame_serial_gaps(profile, i, (double)(time.begin_ns - MIN(time.begin_ns, covered)),
                           is_last ? (double)(profile->wall_ns - last_end) : 0);
         covered = MAX(covered, time.end_ns);
