@@ -15,6 +15,7 @@ from harness import MS, line_of
 
 INCLUDE = harness.ROOT / "include"
 PAUSES, REGIONS = "control/pauses.c", "control/regions.c"
+LEFT_OPEN = "control/left_open.c"
 FLAGS = (f"-I{INCLUDE}", "-fno-optimize-sibling-calls")
 PAUSED = 600 * MS
 UNTIED = ["silent_suspensions"]
@@ -140,6 +141,13 @@ def test_user_regions(measure, outputs, tmp_path, compiler):
     times = {row["name"]: row["time_ns"] for row in results.rows("user")}
     assert times["outer"] >= 100 * MS and times["inner"] >= times["scope"] >= 100 * MS
     assert not harness.repairs(results)
+
+
+@pytest.mark.parametrize("name", ["returns", "exits", "plain_thread"])
+def test_a_region_that_is_left_open_ends_with_its_thread(build, measure, outputs, name):
+    results = measure(build(LEFT_OPEN, *FLAGS), name, OMPSCOPE_OUTPUTS=outputs)
+    run = audit.Scenario(LEFT_OPEN, results)
+    assert run.took["open"] - MS <= run.row("user", "open")["time_ns"] <= run.profile["wall_ns"]
 
 
 def test_a_region_shows_in_every_output_and_its_name_stays_text(build, measure):

@@ -35,6 +35,9 @@ static void spend_in_tool(struct replay *r, uint64_t time, uint64_t duration)
 
 static void end_thread(struct replay *r, uint64_t time)
 {
+    // What is open lasted until now, unless it is in a region that another thread has ended.
+    if (depth(r) > 0 && !(r->frames[1].flags & FRAME_WORKER))
+        advance(r, time);
     unwind_to(r, 0);
     advance(r, time);
     r->is.end = r->is.now;
