@@ -150,6 +150,11 @@ def test_a_region_that_is_left_open_ends_with_its_thread(build, measure, outputs
     assert run.took["open"] - MS <= run.row("user", "open")["time_ns"] <= run.profile["wall_ns"]
 
 
+def test_a_region_does_not_make_its_thread_an_openmp_thread(build, measure, outputs):
+    profile = measure(build(LEFT_OPEN, *FLAGS), "plain_thread", OMPSCOPE_OUTPUTS=outputs).profile
+    assert (profile["threads"], len(profile["thread_times"])) == (2, 3)
+
+
 def test_a_region_shows_in_every_output_and_its_name_stays_text(build, measure):
     name = '=<b>"x";\x1b[31m'
     results = measure(build(REGIONS, f"-I{INCLUDE}"), name,

@@ -10,11 +10,24 @@ static const char *type_name(const struct progress *thread)
                                                    : "other";
 }
 
-// libomp starts a league's workers in advance, for regions that may never come.
+static bool uses_openmp(const struct replay *replay)
+{
+    for (uint32_t i = 0; i < replay->rows.count; i++) {
+        enum kind kind = row_kind(replay_row(replay, i)->key);
+        if (kind != KIND_NONE && kind != KIND_USER && kind != KIND_TOOL)
+            return true;
+    }
+    return false;
+}
+
+// libomp starts a league's workers in advance, for regions that may never come. It also calls any
+// thread initial that so much as names a user region.
 static bool is_counted(const struct thread_run *run)
 {
     const struct progress *thread = &run->replay->is;
-    return !thread->is_helper && (thread->thread_type == THREAD_INITIAL || thread->joined_a_team ||
+    bool is_initial = thread->thread_type == THREAD_INITIAL &&
+                      (thread->is_main || run->number == 0 || uses_openmp(run->replay));
+    return !thread->is_helper && (is_initial || thread->joined_a_team ||
                                   (thread->thread_type == THREAD_WORKER && !run->is_whole));
 }
 
