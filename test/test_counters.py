@@ -67,6 +67,11 @@ def test_each_construct_and_thread_has_its_pages(count, outputs):
     assert re.search(r"PAGE-FAULTS\n  whole run +11,\d\d\d\n", run.results.process.stderr)
 
 
+def test_a_team_of_one_has_what_follows_its_barrier(count, outputs):
+    run = count("team_of_one", OMPSCOPE_OUTPUTS=outputs)
+    assert faults(run.row("parallel", "small_team")) == pages(1000)
+
+
 def test_counts_follow_tasks_across_switches(count, outputs):
     run = count("tasks", OMPSCOPE_OUTPUTS=outputs)
     assert [faults(run.row("task", tag)) for tag in ("parent", "undeferred", "child")] == [

@@ -42,6 +42,14 @@ def test_lines_by_construct_with_the_idle_time_that_they_cause(build, measure, o
     assert f"hot.cpp:{line_of(HOT, 'serial')}" in results.process.stderr
 
 
+@pytest.mark.parametrize("events", ["standard", "mandatory"])
+def test_a_team_of_one_works(build, measure, outputs, events):
+    results = measure(build(HOT), "team_of_one", OMPSCOPE_SAMPLING="on", OMPSCOPE_OUTPUTS=outputs,
+                      OMPSCOPE_EVENTS=events, OMP_WAIT_POLICY="active", KMP_USE_YIELD=0)
+    assert total(results, tag="in_small_team", state="work",
+                 construct=construct("parallel", "small_team")) == ms(200)
+
+
 def test_samples_survive_a_crash(build, measure, outputs):
     results = measure(build(HOT), "crash", status=-signal.SIGABRT, OMPSCOPE_SAMPLING="1000 Hz",
                       OMPSCOPE_OUTPUTS=outputs)

@@ -8,7 +8,7 @@
 struct readings {
     int handle;
     unsigned count;
-    enum record_type previous;
+    struct event previous;
     uint64_t read_at, measured_at; // one moment, with and without the pauses before it
     long long last[COUNTER_LIMIT];
     uint64_t unrecorded[COUNTER_LIMIT];
@@ -97,14 +97,15 @@ static bool needs_reading(const struct recorder *self, const struct event *event
         RECORD_BIT(RECORD_TASK_SWITCH) | RECORD_BIT(RECORD_TASK_END) | RECORD_BIT(RECORD_ACQUIRE) |
         RECORD_BIT(RECORD_ACQUIRED) | RECORD_BIT(RECORD_RELEASED) |
         RECORD_BIT(RECORD_OPERATION_BEGIN) | RECORD_BIT(RECORD_OPERATION_END);
-    enum record_type previous = self->readings->previous;
+    const struct event *previous = &self->readings->previous;
     switch (event->type) {
     case RECORD_SYNC_END: // a worker reports its last barrier's end only when it is needed again
         return !sync_is_closing(event->arg) || self->context.open_forks;
     case RECORD_WAIT_BEGIN:
-        return previous != RECORD_SYNC_BEGIN || event->arg == SYNC_TASKGROUP;
-    case RECORD_IMPLICIT_END:
-        return previous != RECORD_SYNC_END;
+        return previous->type != RECORD_SYNC_BEGIN || event->arg == SYNC_TASKGROUP;
+    case RECORD_IMPLICIT_END: // a team of one has no last barrier
+        return previous->type != RECORD_SYNC_END ||
+               !(sync_is_closing(previous->arg) || recorder_is_worker(self));
     default:
         return RECORD_BIT(event->type) & boundaries;
     }
@@ -114,7 +115,7 @@ void readings_take(struct recorder *self, const struct event *event, uint64_t ti
 {
     struct readings *readings = self->readings;
     bool is_needed = needs_reading(self, event);
-    readings->previous = event->type;
+    readings->previous = *event;
     if (!is_needed)
         return;
     if (!self->pause.is_on) {

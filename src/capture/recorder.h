@@ -113,11 +113,17 @@ ALWAYS_INLINE void record_untimed(struct recorder *self, enum record_type type, 
     record_at(self, 0, type, arg, first, 0);
 }
 
+// In its innermost region.
+ALWAYS_INLINE bool recorder_is_worker(const struct recorder *self)
+{
+    return self->context.is_worker && !self->context.open_forks;
+}
+
 // A worker hears of its region's end only when it is next needed. That time says nothing, and
 // reading it would delay the next region.
 ALWAYS_INLINE void record_region_end(struct recorder *self, enum record_type type, unsigned arg)
 {
-    if (self->context.is_worker && !self->context.open_forks)
+    if (recorder_is_worker(self))
         record_untimed(self, type, arg, 0);
     else
         record(self, type, arg, 0, 0);

@@ -46,6 +46,7 @@ struct samples {
     _Atomic uint32_t count;
     _Atomic bool is_held;
     bool is_helper;
+    enum record_type previous, latest; // events
     uint32_t depth;
     uint64_t waits[DEEPEST_WAITS]; // the task that is in each open wait
     uint16_t slots[SLOTS];         // index + 1
@@ -210,6 +211,8 @@ void samples_follow(struct recorder *self, const struct event *event)
     struct samples *samples = self->samples;
     enum record_type type = event->type;
     uint64_t task = self->context.task;
+    samples->previous = samples->latest;
+    samples->latest = type;
     if (waits(event))
         samples->waits[++samples->depth % DEEPEST_WAITS] = task;
     else if (type == RECORD_PRIMARY_BEGIN || type == RECORD_WORKER_BEGIN)
@@ -264,7 +267,9 @@ static bool record_some(struct recorder *self)
 void samples_record(struct recorder *self, enum record_type next)
 {
     // Nothing may come between a worker's last barrier and the end of its task.
-    if (self->samples->count && next != RECORD_IMPLICIT_END)
+    bool is_put_off = next == RECORD_IMPLICIT_END && self->samples->previous == RECORD_SYNC_END &&
+                      recorder_is_worker(self);
+    if (self->samples->count && !is_put_off)
         while (recorder_make_room(self, next) && record_some(self))
             ;
 }

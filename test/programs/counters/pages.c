@@ -44,6 +44,15 @@ static void constructs(void)
     }
 }
 
+static void team_of_one(void)
+{
+#pragma omp parallel num_threads(1) // @small_team
+    {
+#pragma omp barrier
+        touch(1000);
+    }
+}
+
 static void tasks(void)
 {
     // A thread's first task makes the runtime touch a megabyte of its own.
@@ -152,6 +161,7 @@ int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
         {"constructs", constructs},
+        {"team_of_one", team_of_one},
         {"tasks", tasks},
         {"spinning", spinning},
         {"many", many},

@@ -55,6 +55,17 @@ static void lines()
     omp_control_tool(omp_control_tool_start, 0, nullptr);
 }
 
+static void team_of_one()
+{
+#pragma omp parallel num_threads(2)
+    BURN(1);
+#pragma omp parallel num_threads(1) // @small_team
+    {
+#pragma omp barrier
+        BURN(200); // @in_small_team
+    }
+}
+
 static void crash()
 {
     omp_get_max_threads();
@@ -109,6 +120,8 @@ int main(int argc, char **argv)
     const std::string name = argv[argc - 1];
     if (name == "lines")
         lines();
+    else if (name == "team_of_one")
+        team_of_one();
     else if (name == "crash")
         crash();
     else
