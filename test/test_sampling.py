@@ -43,11 +43,12 @@ def test_lines_by_construct_with_the_idle_time_that_they_cause(build, measure, o
 
 
 @pytest.mark.parametrize("events", ["standard", "mandatory"])
-def test_a_team_of_one_works(build, measure, outputs, events):
+def test_a_team_of_one_works_while_the_rest_idle(build, measure, outputs, events):
     results = measure(build(HOT), "team_of_one", OMPSCOPE_SAMPLING="on", OMPSCOPE_OUTPUTS=outputs,
                       OMPSCOPE_EVENTS=events, OMP_WAIT_POLICY="active", KMP_USE_YIELD=0)
     assert total(results, tag="in_small_team", state="work",
                  construct=construct("parallel", "small_team")) == ms(200)
+    assert total(results, state="idle", construct="") > 150 * MS
 
 
 def test_samples_survive_a_crash(build, measure, outputs):

@@ -16,6 +16,7 @@ enum {
     MOST_SPOTS = 16384,  // between two events of a thread
     SLOTS = 2 * MOST_SPOTS,
     DEEPEST_WAITS = 256,
+    DEEPEST_FORKS = 14,
     NS_PER_SECOND = 1000000000,
 };
 
@@ -30,12 +31,13 @@ enum stance {
 // What other threads' handlers look at.
 struct seat {
     _Alignas(64) _Atomic enum stance stance;
-    _Atomic bool has_open_fork;
+    _Atomic uint32_t open_forks;
     struct recorder *_Atomic owner;
+    _Atomic uint64_t forks[DEEPEST_FORKS];
 };
 
 struct spot {
-    uint64_t key; // address << 1 | whether no region was open
+    uint64_t key; // address << 1 | whether its region had ended
     uint64_t ns, charged_ns;
     uint32_t slot;
 };
@@ -47,6 +49,7 @@ struct samples {
     _Atomic bool is_held;
     bool is_helper;
     enum record_type previous, latest; // events
+    uint64_t region;                   // the last that it joined as a worker
     uint32_t depth;
     uint64_t waits[DEEPEST_WAITS]; // the task that is in each open wait
     uint16_t slots[SLOTS];         // index + 1
@@ -86,6 +89,16 @@ static uintptr_t interrupted_address(const ucontext_t *context)
 #endif
 }
 
+static bool has_open(const struct seat *seat, uint64_t region)
+{
+    uint32_t count = atomic_load_explicit(&seat->open_forks, memory_order_relaxed);
+    for (uint32_t i = 0; i < count; i++)
+        if (i == DEEPEST_FORKS ||
+            atomic_load_explicit(&seat->forks[i], memory_order_relaxed) == region)
+            return true;
+    return false;
+}
+
 // Calls nothing, so it is safe wherever it interrupts.
 static void on_timer(int signal, siginfo_t *info, void *context)
 {
@@ -95,13 +108,13 @@ static void on_timer(int signal, siginfo_t *info, void *context)
         session.state != SESSION_RECORDING)
         return;
     uint32_t threads[STANCE_WORKING + 1] = {0};
-    bool is_any_region_open = false;
+    bool has_ended = samples->region != 0;
     for (const struct seat *seat = seats; seat < seats + seats_used; seat++) {
         threads[atomic_load_explicit(&seat->stance, memory_order_relaxed)]++;
-        is_any_region_open |= atomic_load_explicit(&seat->has_open_fork, memory_order_relaxed);
+        has_ended = has_ended && !has_open(seat, samples->region);
     }
     uint64_t ns = period_ns * (1 + (uint64_t)info->si_overrun);
-    struct spot *spot = spot_for(samples, interrupted_address(context) << 1 | !is_any_region_open);
+    struct spot *spot = spot_for(samples, interrupted_address(context) << 1 | has_ended);
     spot->ns += ns;
     if (threads[STANCE_WORKING] && samples->seat->stance == STANCE_WORKING)
         spot->charged_ns += ns * threads[STANCE_IDLE] / threads[STANCE_WORKING];
@@ -164,7 +177,7 @@ static void release(struct samples *samples)
 {
     if (samples->seat) {
         samples->seat->stance = STANCE_ABSENT;
-        samples->seat->has_open_fork = false;
+        samples->seat->open_forks = 0;
         samples->seat->owner = NULL;
     }
     munmap(samples, sizeof *samples);
@@ -206,6 +219,18 @@ static bool waits(const struct event *event)
            event->arg != SYNC_REDUCTION;
 }
 
+static void follow_regions(struct samples *samples, const struct event *event, uint32_t open_forks)
+{
+    if (event->type == RECORD_WORKER_BEGIN)
+        samples->region = event->first;
+    // The hidden helpers' region never ends, but they are idle in it.
+    if (event->type == RECORD_FORK && open_forks - 1 < DEEPEST_FORKS)
+        atomic_store_explicit(&samples->seat->forks[open_forks - 1],
+                              id_site(event->first) == SITE_RUNTIME ? 0 : event->first,
+                              memory_order_relaxed);
+    atomic_store_explicit(&samples->seat->open_forks, open_forks, memory_order_relaxed);
+}
+
 void samples_follow(struct recorder *self, const struct event *event)
 {
     struct samples *samples = self->samples;
@@ -222,6 +247,7 @@ void samples_follow(struct recorder *self, const struct event *event)
         samples->depth -= samples->depth > 0;
     if (type == RECORD_FORK || type == RECORD_WORKER_BEGIN)
         samples->is_helper |= id_site(event->first) == SITE_RUNTIME;
+    follow_regions(samples, event, self->context.open_forks);
 
     bool is_idle = samples->waits[samples->depth % DEEPEST_WAITS] == task ||
                    (type == RECORD_ACQUIRE && event->arg != MUTEX_TEST_LOCK &&
@@ -231,8 +257,6 @@ void samples_follow(struct recorder *self, const struct event *event)
                           : is_idle          ? STANCE_IDLE
                                              : STANCE_WORKING,
                           memory_order_relaxed);
-    atomic_store_explicit(&samples->seat->has_open_fork,
-                          self->context.open_forks && !samples->is_helper, memory_order_relaxed);
 }
 
 static void put_spot(struct ring *ring, const struct spot *spot, const struct loaded_module *module)

@@ -67,9 +67,9 @@ static inline void book_count(struct replay *r, unsigned counter, uint64_t amoun
 
 static inline enum sample_state state_of_sample(const struct replay *r, unsigned flags)
 {
-    // A worker stays in its last barrier until it is needed again.
+    // A worker stays in its region until it is needed again.
     if (r->top->activity == ACTIVITY_IDLE ||
-        (r->top->kind == KIND_BARRIER_CLOSING && flags & SAMPLE_BETWEEN_REGIONS))
+        (ends_with_region(r) && flags & SAMPLE_BETWEEN_REGIONS))
         return STATE_IDLE;
     if (r->top->activity == ACTIVITY_WAIT)
         return STATE_WAIT;

@@ -8,16 +8,17 @@
 #include <dlfcn.h>
 #include <omp.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdexcept>
 #include <string>
 #include <sys/epoll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static long cpu_ms()
+static long cpu_ms(clockid_t clock = CLOCK_THREAD_CPUTIME_ID)
 {
     timespec now{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
@@ -57,12 +58,16 @@ static void lines()
 
 static void team_of_one()
 {
+    clockid_t worker{};
 #pragma omp parallel num_threads(2)
-    BURN(1);
+    if (omp_get_thread_num() == 1)
+        pthread_getcpuclockid(pthread_self(), &worker);
 #pragma omp parallel num_threads(1) // @small_team
     {
 #pragma omp barrier
         BURN(200); // @in_small_team
+        for (long until = cpu_ms(worker) + 200; cpu_ms(worker) < until;)
+            usleep(1000);
     }
 }
 
