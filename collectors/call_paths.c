@@ -14,12 +14,13 @@ enum {
     MOST_NODES = 30000, // leaves the other site numbers to the constructs
     USUAL_FRAMES = 40,
     MOST_FRAMES = 512,
-    DEEPEST_USER_REGIONS = 256,
+    DEEPEST_OPEN = 256,
 };
 
 enum role {
     ROLE_NONE,
     ROLE_CALLER,
+    ROLE_TARGET,
     ROLE_REGION, // three in the order of enum path_end
     ROLE_REGION_BY_PROGRAM,
     ROLE_TASK,
@@ -42,7 +43,8 @@ struct thread_paths {
     struct {
         uint64_t task;
         unsigned path;
-    } open[DEEPEST_USER_REGIONS];
+        bool is_target;
+    } open[DEEPEST_OPEN]; // user regions and target constructs, which no id carries
 };
 
 // What a construct's path is made from.
@@ -152,7 +154,8 @@ static unsigned node_for(unsigned parent, unsigned base, enum role role)
 
 static bool is_ours(uintptr_t address)
 {
-    return sites_is_runtime(address) || code_range_holds(tool, address);
+    return sites_is_runtime(address) || sites_is_offload_runtime(address) ||
+           code_range_holds(tool, address);
 }
 
 struct walk {
@@ -265,9 +268,9 @@ static uint64_t task_or_region(const struct recorder *self, struct running_task 
 }
 
 // Whether the task has one open. Any that were opened after it have ended with their own tasks.
-static bool uncover_user_region(struct thread_paths *paths, uint64_t task)
+static bool uncover_open(struct thread_paths *paths, uint64_t task)
 {
-    uint32_t count = paths->open_count <= DEEPEST_USER_REGIONS ? paths->open_count : 0;
+    uint32_t count = paths->open_count <= DEEPEST_OPEN ? paths->open_count : 0;
     while (count && paths->open[count - 1].task != task)
         count--;
     if (count)
@@ -285,7 +288,7 @@ static unsigned path_for(struct recorder *self, struct request request, const om
     struct running_task running = call_site_running_task();
     uint64_t task = task_or_region(self, running);
     request.enclosing =
-        uncover_user_region(paths, task) ? paths->open[paths->open_count - 1].path : id_site(task);
+        uncover_open(paths, task) ? paths->open[paths->open_count - 1].path : id_site(task);
     // Where the program calls a task's body itself, libomp's exit frame is no use: it is one that
     // has returned since, or the frame pointer of a function that may have none.
     frame = frame ? frame : running.frame;
@@ -293,7 +296,9 @@ static unsigned path_for(struct recorder *self, struct request request, const om
         nodes[id_site(task)].role != ROLE_REGION_BY_PROGRAM)
         request.exit_frame = (uintptr_t)frame->exit_frame.ptr;
     unsigned path = look_up_path(paths, &request);
-    if (request.role == ROLE_USER && paths->open_count++ < DEEPEST_USER_REGIONS) {
+    if ((request.role == ROLE_USER || request.role == ROLE_TARGET) &&
+        paths->open_count++ < DEEPEST_OPEN) {
+        paths->open[paths->open_count - 1].is_target = request.role == ROLE_TARGET;
         paths->open[paths->open_count - 1].task = task;
         paths->open[paths->open_count - 1].path = path;
     }
@@ -308,10 +313,21 @@ unsigned call_path(struct recorder *self, unsigned site, const ompt_frame_t *fra
     return path_for(self, (struct request){site, site, .role = role}, frame);
 }
 
-unsigned call_path_of_target(struct recorder *self, unsigned site, const void *address)
+unsigned call_path_begin_target(struct recorder *self, unsigned site, const void *address)
 {
-    return path_for(self, (struct request){site, call_site(self, address), .role = ROLE_REGION},
+    return path_for(self, (struct request){site, call_site(self, address), .role = ROLE_TARGET},
                     NULL);
+}
+
+void call_path_end_target(void)
+{
+    struct thread_paths *paths = own_paths;
+    // User regions that its kernel has left open end with it.
+    while (paths && paths->open_count) {
+        uint32_t ended = --paths->open_count;
+        if (ended >= DEEPEST_OPEN || paths->open[ended].is_target)
+            return;
+    }
 }
 
 unsigned call_path_begin_user(struct recorder *self, unsigned site, const void *address)
@@ -324,7 +340,7 @@ void call_path_end_user(struct recorder *self)
 {
     struct thread_paths *paths = own_paths;
     if (paths && paths->open_count &&
-        (paths->open_count > DEEPEST_USER_REGIONS ||
-         uncover_user_region(paths, task_or_region(self, call_site_running_task()))))
+        (paths->open_count > DEEPEST_OPEN ||
+         uncover_open(paths, task_or_region(self, call_site_running_task()))))
         paths->open_count--;
 }

@@ -20,7 +20,8 @@ enum path_end {
 unsigned call_path(struct recorder *self, unsigned site, const ompt_frame_t *frame,
                    enum path_end end);
 // `address` is where the program's call returns to.
-unsigned call_path_of_target(struct recorder *self, unsigned site, const void *address);
+unsigned call_path_begin_target(struct recorder *self, unsigned site, const void *address);
+void call_path_end_target(void);
 unsigned call_path_begin_user(struct recorder *self, unsigned site, const void *address);
 void call_path_end_user(struct recorder *self);
 

@@ -83,6 +83,25 @@ def test_a_target_region_splits_by_its_callers(build, measure, outputs):
     assert offloading.variables(row) == {"data": 3 * 2 * 4000}
 
 
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_league_lies_inside_its_target_region(build, measure, outputs, level):
+    source = "paths/teams.c"
+    results = offloading.launch(measure, build(source, level, *offloading.FOR_HOST_DEVICE),
+                                OMPSCOPE_OUTPUTS=f"{outputs},folded", OMP_WAIT_POLICY="passive")
+    for tag, around in [("waited", []), ("deferred", ["task"])]:
+        for kinds in (["target"], ["target", "teams"]):
+            [path] = results.row(kinds[-1], line_of(source, tag))["call_paths"]
+            assert path["count"] == 2
+            assert {frame["function"] for frame in path["frames"]} == {"main", tag}
+            assert [frame["construct"] for frame in path["frames"]
+                    if "construct" in frame] == around + kinds
+    [after] = results.row("parallel", line_of(source, "after"))["call_paths"]
+    assert len(after["frames"]) == 1
+    stacks = dict(line.rsplit(" ", 1)
+                  for line in (results.folder / "stacks.folded").read_text().splitlines())
+    assert int(stacks["teams"]) >= 100_000
+
+
 def test_recursion_has_few_paths(trace):
     run = trace("recursive")
     first = run.row("task", "first")

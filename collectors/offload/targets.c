@@ -81,7 +81,7 @@ static void begin_target(struct recorder *self, struct offload_thread *thread, o
     target->first_landing = thread->landing_count;
     unsigned site = target->place.site;
     if (UNLIKELY(call_paths_are_on))
-        site = call_path_of_target(
+        site = call_path_begin_target(
             self, site, target->place.call ? target->place.call->return_address : address);
     record(self, RECORD_OPERATION_BEGIN, target->type, site, 0);
     if (target->place.call && device->routine_allocations)
@@ -115,6 +115,8 @@ static void end_target(struct recorder *self, struct offload_thread *thread, omp
     }
     thread->depth -= thread->depth > 0;
     record(self, RECORD_OPERATION_END, type_of(kind), 0, 0);
+    if (UNLIKELY(call_paths_are_on))
+        call_path_end_target();
 }
 
 void on_target_emi(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int device,

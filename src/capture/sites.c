@@ -114,8 +114,7 @@ unsigned sites_search(uintptr_t address)
     if (site != ABSENT)
         return site;
     // After the end, the thread that holds the lock may be parked.
-    if (address >> 48 || code_range_holds(offload_runtime, address) ||
-        session.state != SESSION_RECORDING)
+    if (address >> 48 || sites_is_offload_runtime(address) || session.state != SESSION_RECORDING)
         return SITE_NONE;
     return sites_is_runtime(address) ? SITE_UNCLASSIFIED : add(address, SITE_NONE);
 }
@@ -139,6 +138,11 @@ void sites_set_offload_runtime(uintptr_t address)
 {
     if (!offload_runtime.size && !sites_is_runtime(address))
         offload_runtime = modules_library_at(address);
+}
+
+bool sites_is_offload_runtime(uintptr_t address)
+{
+    return code_range_holds(offload_runtime, address);
 }
 
 void sites_classify(uintptr_t address, unsigned mark)

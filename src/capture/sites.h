@@ -53,6 +53,7 @@ const struct loaded_module *sites_module_at(uintptr_t address);
 void sites_set_runtime(uintptr_t address);
 // What lies in libomptarget has no site either.
 void sites_set_offload_runtime(uintptr_t address);
+bool sites_is_offload_runtime(uintptr_t address);
 
 extern struct code_range sites_runtime __attribute__((visibility("hidden")));
 extern struct code_range sites_gomp_stand_in __attribute__((visibility("hidden")));
