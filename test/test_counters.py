@@ -5,6 +5,7 @@ import os
 import re
 import resource
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -94,6 +95,19 @@ def test_pauses_are_not_counted(count, outputs):
     run = count("paused", OMPSCOPE_OUTPUTS=outputs)
     assert faults(run.row("user", "around")) == pages(3000)
     assert faults(run.profile) < 3200
+
+
+@pytest.mark.parametrize("name, status", [("crashes", -signal.SIGABRT), ("exits", 0)])
+def test_counts_reach_to_an_end_inside_a_region(count, outputs, name, status):
+    run = count(name, status=status, OMPSCOPE_OUTPUTS=outputs)
+    assert faults(run.row("parallel", "unfinished")) == approx(6100, abs=100)
+    assert faults(run.row("parallel", "finished")) == pages(300)
+
+
+def test_an_idle_worker_adds_nothing_to_its_last_region_at_a_crash(count, mock, outputs):
+    """The mock's clock counts reads, and the primary has one more for its last barrier."""
+    run = count("crashes", CLOCK, mock, status=-signal.SIGABRT, OMPSCOPE_OUTPUTS=outputs)
+    assert run.row("parallel", "finished")["counters"][CLOCK] == 3 + 1
 
 
 def test_the_trace_has_running_totals_before_enter_and_leave(count):

@@ -8,6 +8,8 @@
 struct readings {
     int handle;
     unsigned count;
+    _Atomic bool is_in_use; // so a signal handler must leave it alone
+    bool has_ended;
     struct event previous;
     uint64_t read_at, measured_at; // one moment, with and without the pauses before it
     long long last[COUNTER_LIMIT];
@@ -15,10 +17,16 @@ struct readings {
 };
 
 static const struct counter_source *source;
+static _Atomic int awaited; // threads that have yet to take their last reading
 
 void readings_enable(const struct counter_source *counters)
 {
     source = counters;
+}
+
+void readings_forget_parent(void)
+{
+    awaited = 0;
 }
 
 void readings_add_thread(struct recorder *self)
@@ -30,15 +38,26 @@ void readings_add_thread(struct recorder *self)
     }
     // The ring's page faults would count as the program's.
     memset(self->ring->words, 0, RING_WORDS * sizeof(word));
+    readings->is_in_use = true;
     self->readings = readings;
+    awaited++;
     readings_restart(self);
 }
 
 void readings_remove_thread(struct recorder *self)
 {
-    if (self->readings)
-        source->close(self->readings->handle);
+    if (!self->readings)
+        return;
+    awaited -= !self->readings->has_ended;
+    source->close(self->readings->handle);
     free(self->readings);
+}
+
+static void set_in_use(struct readings *readings, bool is_in_use)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    atomic_store_explicit(&readings->is_in_use, is_in_use, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
 }
 
 static bool read_counters(const struct readings *readings, long long *values)
@@ -54,9 +73,11 @@ void readings_restart(struct recorder *self)
     struct readings *readings = self->readings;
     if (!readings)
         return;
+    set_in_use(readings, true);
     read_counters(readings, readings->last);
     readings->read_at = clock_ticks();
     readings->measured_at = session_ticks();
+    set_in_use(readings, false);
 }
 
 static void collect(struct readings *readings, double share)
@@ -79,12 +100,14 @@ void readings_hold(struct recorder *self)
     struct readings *readings = self->readings;
     if (!readings)
         return;
+    set_in_use(readings, true);
     uint64_t now = clock_ticks(), measured_now = session_ticks();
     double share = (double)(int64_t)(measured_now - readings->measured_at) /
                    (double)(now - readings->read_at + 1);
     collect(readings, pauses_have_changed(self) ? (share > 0 ? share : 0) : !self->pause.is_on);
     readings->read_at = now;
     readings->measured_at = measured_now;
+    set_in_use(readings, false);
 }
 
 static bool needs_reading(const struct recorder *self, const struct event *event)
@@ -111,6 +134,16 @@ static bool needs_reading(const struct recorder *self, const struct event *event
     }
 }
 
+// The first counter's record marks the reading.
+static void record_growth(struct recorder *self, uint64_t ticks)
+{
+    struct readings *readings = self->readings;
+    for (unsigned i = 0; i < readings->count; i++)
+        if (i == 0 || readings->unrecorded[i])
+            ring_put(self->ring, RECORD_COUNT, i, ticks, readings->unrecorded[i], 0);
+    memset(readings->unrecorded, 0, sizeof readings->unrecorded);
+}
+
 void readings_take(struct recorder *self, const struct event *event, uint64_t time)
 {
     struct readings *readings = self->readings;
@@ -118,14 +151,32 @@ void readings_take(struct recorder *self, const struct event *event, uint64_t ti
     readings->previous = *event;
     if (!is_needed)
         return;
+    set_in_use(readings, true);
     if (!self->pause.is_on) {
         collect(readings, 1);
         readings->measured_at = time;
         readings->read_at = time + self->pause.ticks;
     }
-    // The first counter's record marks the reading.
-    for (unsigned i = 0; i < readings->count; i++)
-        if (i == 0 || readings->unrecorded[i])
-            ring_put(self->ring, RECORD_COUNT, i, 0, readings->unrecorded[i], 0);
-    memset(readings->unrecorded, 0, sizeof readings->unrecorded);
+    record_growth(self, 0);
+    set_in_use(readings, false);
+}
+
+void readings_take_last(void)
+{
+    struct recorder *self = own_recorder;
+    struct readings *readings = self ? self->readings : NULL;
+    if (!readings || readings->has_ended)
+        return;
+    readings->has_ended = true;
+    if (!readings->is_in_use &&
+        ring_used(self->ring) < RING_WORDS - COUNTER_LIMIT * RECORD_MAX_WORDS) {
+        readings_hold(self);
+        record_growth(self, LAST_COUNT_TICKS);
+    }
+    awaited--;
+}
+
+bool readings_are_awaited(void)
+{
+    return awaited > 0;
 }

@@ -12,6 +12,7 @@ struct counter_source {
 
 // Before any thread records.
 void readings_enable(const struct counter_source *source);
+void readings_forget_parent(void);
 
 // Within an excursion.
 void readings_add_thread(struct recorder *self);
@@ -19,6 +20,11 @@ void readings_remove_thread(struct recorder *self);
 
 // Before the event's own record, which has `time`.
 void readings_take(struct recorder *self, const struct event *event, uint64_t time);
+
+// For the calling thread, once the recording has stopped. Async-signal-safe, given a source that
+// takes no lock to read.
+void readings_take_last(void);
+bool readings_are_awaited(void);
 
 // What is counted between these two is the tool's own, and left out.
 void readings_hold(struct recorder *self);

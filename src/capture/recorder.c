@@ -278,6 +278,7 @@ static void forget_parent(void)
     type_after_fork = THREAD_INITIAL;
     private_rings_forget_parent();
     pauses_forget_parent();
+    readings_forget_parent();
     samples_forget_parent();
     session_forget_parent();
 }

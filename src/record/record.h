@@ -16,6 +16,7 @@ enum {
     RECORD_WINDOW_TICKS = 1 << (32 - RECORD_TYPE_BITS - RECORD_ARG_BITS),
     RECORD_MAX_WORDS = 5,
     COUNTER_LIMIT = 1 << RECORD_ARG_BITS,
+    LAST_COUNT_TICKS = 1, // mark a RECORD_COUNT that the end of the process caused; others have 0
 };
 
 enum record_type {

@@ -65,7 +65,7 @@ HOT void decode_note(struct replay *r, const word *at, uint64_t time)
         r->is.cpus = at[2];
         break;
     case RECORD_COUNT:
-        book_count(r, record_arg(at), record_wide(at));
+        book_count(r, record_arg(at), record_wide(at), record_ticks(at) == LAST_COUNT_TICKS);
         break;
     case RECORD_SAMPLE:
         book_sample(r, record_arg(at), record_wide(at), record_wide(at + 2));

@@ -47,7 +47,7 @@ static inline void count_for_open_frames(struct replay *r, struct growth growth)
     }
 }
 
-static inline void book_count(struct replay *r, unsigned counter, uint64_t amount)
+static inline void book_count(struct replay *r, unsigned counter, uint64_t amount, bool is_last)
 {
     uint32_t request = row_of_request(r);
     if (HOOKED(r, timeline) && r->hooks.timeline->count)
@@ -56,6 +56,9 @@ static inline void book_count(struct replay *r, unsigned counter, uint64_t amoun
         return;
     struct growth growth = {counter, amount, request || r->top->activity != ACTIVITY_USEFUL};
     count_for_row(r, 0, growth);
+    // The worker's region may have ended long ago.
+    if (is_last && r->top->kind == KIND_BARRIER_CLOSING && ends_with_region(r))
+        return;
     count_for_open_frames(r, growth);
     if (request)
         count_for_row(r, request, growth);

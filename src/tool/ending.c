@@ -1,5 +1,6 @@
 #include "tool/ending.h"
 
+#include "capture/readings.h"
 #include "capture/samples.h"
 #include "tool/parking.h"
 #include "tool/reporter.h"
@@ -23,6 +24,7 @@ void ending_report(enum ending ending, int code)
         while (atomic_exchange(&reporting_process, getpid()) == getpid())
             sleep(1);
         if (session_end(ending, code, own_recorder ? own_recorder->thread : THREAD_LIMIT)) {
+            readings_take_last();
             parking_begin();
             samples_record_last();
             reporter_run();

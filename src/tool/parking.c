@@ -1,5 +1,7 @@
 #include "tool/parking.h"
 
+#include "capture/readings.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +19,7 @@ enum {
     PARK_SIGNAL = 33,
     ROUNDS = 10,
     PAUSES_PER_ROUND = 200,
+    PAUSES_FOR_READINGS = 10000,
     PAUSE_NS = 100000,
     GRACE_SECONDS = 2,
 };
@@ -36,6 +39,7 @@ static void park(int signal)
     if (released)
         return;
     int error = errno;
+    readings_take_last(); // a thread can only read its own counters
     parked++;
     while (!released)
         syscall(SYS_futex, &released, FUTEX_WAIT_PRIVATE, 0, NULL);
@@ -82,11 +86,13 @@ void parking_begin(void)
     for (int round = 0, known = 0; round < ROUNDS; round++) {
         int count = signal_other_threads();
         if (count == known)
-            return;
+            break;
         known = count;
         for (int pauses = 0; parked < count && pauses < PAUSES_PER_ROUND; pauses++)
             nap(0, PAUSE_NS);
     }
+    for (int pauses = 0; readings_are_awaited() && pauses < PAUSES_FOR_READINGS; pauses++)
+        nap(0, PAUSE_NS);
 }
 
 void parking_end(void)

@@ -118,6 +118,36 @@ static void paused(void)
     ompscope_end();
 }
 
+// Thread 2 has been idle since the first region.
+static void end_in_region(void (*end)(void))
+{
+    static atomic_int done;
+#pragma omp parallel num_threads(3) // @finished
+    touch(100);
+#pragma omp parallel num_threads(2) // @unfinished
+    {
+        touch(3000);
+        done++;
+        await(&done, 2 + omp_get_thread_num());
+        end();
+    }
+}
+
+static void exit_well(void)
+{
+    exit(0);
+}
+
+static void crashes(void)
+{
+    end_in_region(abort);
+}
+
+static void exits(void)
+{
+    end_in_region(exit_well);
+}
+
 static void forks(void)
 {
     constructs();
@@ -166,6 +196,8 @@ int main(int argc, char **argv)
         {"spinning", spinning},
         {"many", many},
         {"paused", paused},
+        {"crashes", crashes},
+        {"exits", exits},
         {"forks", forks},
         {"descriptors", descriptors},
 #ifdef OWN_PAPI
