@@ -240,6 +240,8 @@ def test_a_crash_in_a_kernel_keeps_what_came_before(program, measure, outputs):
     results = launch(measure, program, "crash", status=-signal.SIGABRT, OMPSCOPE_OUTPUTS=outputs)
     assert variables(results.row("transfer", line("crash"))) == {"table": ARRAY}
     assert f"in kernel at constructs.c:{line('crash')}" in results.process.stderr
+    [device] = [device for device in results.profile["devices"] if device["device"] == 0]
+    assert device["kernels"]["time_ns"] < device["busy_ns"] < device["targets"]["time_ns"]
 
 
 def test_a_child_that_only_exits_gets_no_results(scenario):

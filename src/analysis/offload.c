@@ -205,6 +205,17 @@ static void add_pointer(struct gatherer *gatherer, unsigned site)
                    g_memdup2(&pointer, sizeof pointer));
 }
 
+// Constructs that the end of the run cut short were open at once, so the longest covers the rest.
+static void add_busy(const struct run *run, struct device_summary *device, const struct row *row)
+{
+    uint64_t unfinished =
+        device->reports_work ? 0 : duration_ns(&run->timebase, row->largest_amount);
+    uint64_t growth = unfinished - MIN(unfinished, device->unfinished_ns);
+    device->unfinished_ns += growth;
+    device->busy_ns = MIN(device->busy_ns + growth + duration_ns(&run->timebase, row->time),
+                          moment_ns(&run->timebase, run->end));
+}
+
 static void add_to_device(struct gatherer *gatherer, struct device_summary *device,
                           const struct row *row)
 {
@@ -226,8 +237,7 @@ static void add_to_device(struct gatherer *gatherer, struct device_summary *devi
         device->unloads += row->count;
         break;
     case KIND_BUSY:
-        device->busy_ns = MIN(device->busy_ns + duration_ns(&gatherer->run->timebase, row->time),
-                              moment_ns(&gatherer->run->timebase, gatherer->run->end));
+        add_busy(gatherer->run, device, row);
         break;
     case KIND_LAUNCH:
         device->unreported_kernels += (int64_t)row->count;

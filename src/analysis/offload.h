@@ -51,6 +51,7 @@ struct device_summary {
     const char *type;
     bool reports_work;
     uint64_t busy_ns;
+    uint64_t unfinished_ns;     // the part of it in constructs that never ended
     int64_t unreported_kernels; // launched by a construct
     uint64_t initialized, finalized, loads, unloads, loaded_bytes;
     struct traffic traffic;

@@ -45,11 +45,30 @@ static inline void draw_device_work(struct replay *r, uint64_t begin, uint64_t e
     DRAW(r, device_work, &work);
 }
 
+// The library reports a device's busy time when the construct or routine ends. A construct's frame
+// keeps it in `id` meanwhile, and if no end comes, it is the largest amount of a busy row.
+static inline void follow_busy_time(struct replay *r, struct frame *frame)
+{
+    uint64_t busy = kind_is_target(frame->kind) ? frame->id : 0;
+    if (frame->kind >= KIND_TRANSFER_TO && frame->kind <= KIND_KERNEL) {
+        if (kind_is_target(frame[-1].kind))
+            frame[-1].id += r->is.now - frame->since;
+        else if (frame->flags & FRAME_UNFINISHED)
+            busy = r->is.now - frame->since;
+    }
+    if (RARELY(busy)) {
+        uint32_t index = tally(r, KIND_BUSY, frame_site(r, frame));
+        struct row *row = replay_row(r, index);
+        row->largest_amount = busy > row->largest_amount ? busy : row->largest_amount;
+    }
+}
+
 static inline void leave_offload(struct replay *r)
 {
     const struct frame *frame = r->top;
     if (frame->kind >= KIND_TRANSFER_TO && frame->kind <= KIND_KERNEL)
         draw_device_work(r, frame->since, r->is.now, frame->row, frame->id);
+    follow_busy_time(r, r->top);
     excuse_from_serial_code(r, frame->until);
     leave(r);
     if (r->top->family == FAMILY_OFFLOAD)
@@ -60,6 +79,8 @@ static inline void end_operation(struct replay *r, uint64_t time, unsigned type)
 {
     if (uncover(r, time, family_of_operation(type))) {
         advance(r, time);
+        if (kind_is_target(r->top->kind))
+            r->top->id = 0;
         close_top(r);
     }
 }
