@@ -250,6 +250,12 @@ def test_a_child_that_only_exits_gets_no_results(scenario):
     assert {kind for kind, _, _ in wasted(results)} == {"unused_transfer", "unused_allocation"}
 
 
+def test_a_child_knows_the_type_of_its_parents_device(scenario):
+    results = scenario("child_offloads", 1)
+    [device] = [device for device in results.profile["devices"] if device["device"] == 0]
+    assert (device["type"], flow(device, "to_device")) == ("generic-64bit", (2, 2 * ARRAY))
+
+
 def test_names_outlast_the_binary(program, measure, tmp_path):
     copy = shutil.copy(program, tmp_path)
     results = measure("timeout", 60, copy, "globals", LD_LIBRARY_PATH=LLVM)

@@ -219,11 +219,8 @@ static void add_busy(const struct run *run, struct device_summary *device, const
 static void add_to_device(struct gatherer *gatherer, struct device_summary *device,
                           const struct row *row)
 {
-    const struct label *type;
     switch (row_kind(row->key)) {
     case KIND_DEVICE_INITIALIZE:
-        type = recording_label(gatherer->run->recording, row_site(row->key), LABEL_NAME);
-        device->type = type ? type->text : device->type;
         device->initialized += row->count;
         break;
     case KIND_DEVICE_FINALIZE:
@@ -251,6 +248,20 @@ static void add_to_device(struct gatherer *gatherer, struct device_summary *devi
     }
 }
 
+// The first name that is given to the device itself. A forked child has its parent's labels, but
+// no record of the initialization.
+static const char *type_of(const struct recording *recording, uint32_t number)
+{
+    for (size_t site = SITE_FIRST; site < recording->site_count; site++) {
+        const struct label *name = &recording->labels[site],
+                           *named = &recording->labels[name->base];
+        if (name->type == LABEL_NAME && named->type == LABEL_DEVICE && named->base == SITE_NONE &&
+            (uint32_t)named->number == number)
+            return name->text;
+    }
+    return "";
+}
+
 static void gather(struct gatherer *gatherer, const struct row *row)
 {
     enum kind kind = row_kind(row->key);
@@ -264,7 +275,7 @@ static void gather(struct gatherer *gatherer, const struct row *row)
     struct device_summary *device =
         numbered(gatherer->offload.devices, (uint32_t)label->number, sizeof *device);
     device->number = (uint32_t)label->number;
-    device->type = device->type ? device->type : "";
+    device->type = device->type ? device->type : type_of(gatherer->run->recording, device->number);
     device->reports_work |= (label->number & DEVICE_REPORTS_WORK) != 0;
     add_to_device(gatherer, device, row);
 }

@@ -140,6 +140,17 @@ static double forks(void)
     return waitpid(child, NULL, 0) == child;
 }
 
+static double child_offloads(void)
+{
+    #pragma omp target enter data map(to: table)
+    pid_t child = fork();
+    if (child == 0) {
+        #pragma omp target update to(table)
+        exit(0);
+    }
+    return waitpid(child, NULL, 0) == child;
+}
+
 static double crash(void)
 {
     #pragma omp target map(to: table) // @crash
@@ -153,10 +164,16 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         double (*run)(void);
-    } scenarios[] = {
-        {"regions", regions}, {"nowait", nowait},     {"routines", routines},
-        {"mapper", mapper},   {"globals", globals},   {"crash", crash},
-        {"forks", forks},     {"privates", privates}, {"more_routines", more_routines}};
+    } scenarios[] = {{"regions", regions},
+                     {"nowait", nowait},
+                     {"routines", routines},
+                     {"mapper", mapper},
+                     {"globals", globals},
+                     {"crash", crash},
+                     {"forks", forks},
+                     {"privates", privates},
+                     {"more_routines", more_routines},
+                     {"child_offloads", child_offloads}};
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
         if (argc == 2 && strcmp(argv[1], scenarios[i].name) == 0)
             printf("%g\n", scenarios[i].run());
