@@ -2,6 +2,7 @@
 
 #include "capture/labels.h"
 #include "capture/modules.h"
+#include "capture/samples.h"
 #include "support/table.h"
 
 #include <dlfcn.h>
@@ -295,7 +296,9 @@ static unsigned path_for(struct recorder *self, struct request request, const om
     if (frame && !(frame->exit_frame_flags & ompt_frame_application) &&
         nodes[id_site(task)].role != ROLE_REGION_BY_PROGRAM)
         request.exit_frame = (uintptr_t)frame->exit_frame.ptr;
+    samples_hold(self);
     unsigned path = look_up_path(paths, &request);
+    samples_restart(self);
     if ((request.role == ROLE_USER || request.role == ROLE_TARGET) &&
         paths->open_count++ < DEEPEST_OPEN) {
         paths->open[paths->open_count - 1].is_target = request.role == ROLE_TARGET;

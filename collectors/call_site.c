@@ -2,8 +2,7 @@
 
 #include "call_paths.h"
 #include "capture/modules.h"
-
-#include <unwind.h>
+#include "capture/samples.h"
 
 static ompt_get_task_info_t get_task_info;
 static struct code_range tool;
@@ -26,6 +25,16 @@ struct running_task call_site_running_task(void)
         return (struct running_task){0};
     return (struct running_task){flags, frame ? (uintptr_t)frame->exit_frame.ptr : 0,
                                  region ? region->value : 0, frame, task};
+}
+
+void call_site_walk(_Unwind_Trace_Fn visit, void *data)
+{
+    struct recorder *self = own_recorder;
+    if (self)
+        samples_hold(self);
+    _Unwind_Backtrace(visit, data);
+    if (self)
+        samples_restart(self);
 }
 
 struct walk {
@@ -55,7 +64,7 @@ static uintptr_t unwind(const void *address, unsigned *mark)
     if (*mark == SITE_INVOKER)
         return 0;
     struct walk walk = {.exit_frame = call_site_running_task().exit_frame};
-    _Unwind_Backtrace(visit_frame, &walk);
+    call_site_walk(visit_frame, &walk);
     if (*mark == SITE_UNCLASSIFIED) {
         *mark = !walk.program && walk.invoker == (uintptr_t)address ? SITE_INVOKER : SITE_INTERNAL;
         sites_classify((uintptr_t)address, *mark);
@@ -100,7 +109,7 @@ unsigned call_site_of_odd_fork(const struct recorder *self, const void *address,
 static unsigned site_of_undeferred_task(const struct recorder *self)
 {
     struct walk walk = {0};
-    _Unwind_Backtrace(visit_frame, &walk);
+    call_site_walk(visit_frame, &walk);
     return site_of_call(self, walk.program);
 }
 

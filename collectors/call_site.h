@@ -5,8 +5,12 @@
 #include "capture/sites.h"
 
 #include <omp-tools.h>
+#include <unwind.h>
 
 void call_sites_start(ompt_function_lookup_t lookup);
+
+// _Unwind_Backtrace() as the tool's own work, for a thread that may have samples.
+void call_site_walk(_Unwind_Trace_Fn visit, void *data);
 
 struct running_task {
     int flags;

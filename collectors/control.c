@@ -67,7 +67,7 @@ static _Unwind_Reason_Code find_caller(struct _Unwind_Context *frame, void *data
 static void begin_region_for_caller(const char *name, size_t longest)
 {
     struct caller_search search = {.wrapper = (uintptr_t)__builtin_return_address(0)};
-    _Unwind_Backtrace(find_caller, &search);
+    call_site_walk(find_caller, &search);
     begin_at((const void *)(search.is_next ? search.found : search.wrapper), name, longest);
 }
 

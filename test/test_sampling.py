@@ -7,6 +7,7 @@ from pytest import approx
 
 import audit
 import harness
+import offloading
 from harness import MS, line_of
 
 HOT = "paths/hot.cpp"
@@ -55,6 +56,14 @@ def test_samples_survive_a_crash(build, measure, outputs):
     results = measure(build(HOT), "crash", status=-signal.SIGABRT, OMPSCOPE_SAMPLING="1000 Hz",
                       OMPSCOPE_OUTPUTS=outputs)
     assert total(results, tag="before_crash") == ms(200)
+
+
+def test_the_tools_own_work_is_left_out(build, measure):
+    results = offloading.launch(measure, build("paths/overhead.c", *offloading.FOR_HOST_DEVICE),
+                                OMPSCOPE_SAMPLING=10000, OMPSCOPE_CALL_PATHS="on",
+                                OMPSCOPE_OUTPUTS="profile")
+    modules = " ".join(row["module"] for row in results.profile["samples"])
+    assert "libomp" in modules and "libtool" not in modules and "libunwind" not in modules
 
 
 def test_malloc_dlopen_exceptions_and_system_calls_are_undisturbed(build, measure):

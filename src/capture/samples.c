@@ -105,7 +105,7 @@ static void on_timer(int signal, siginfo_t *info, void *context)
     (void)signal;
     struct samples *samples = own_recorder ? own_recorder->samples : NULL;
     if (!samples || info->si_code != SI_TIMER || samples->is_held || session.pause.frozen_at ||
-        session.state != SESSION_RECORDING)
+        session.state != SESSION_RECORDING || code_range_holds(tool, interrupted_address(context)))
         return;
     uint32_t threads[STANCE_WORKING + 1] = {0};
     bool has_ended = samples->region != 0;
@@ -263,9 +263,8 @@ static void put_spot(struct ring *ring, const struct spot *spot, const struct lo
 {
     uintptr_t address = spot->key >> 1;
     uint64_t location = module ? location_make(module->number, address - module->bias) : 0;
-    unsigned flags =
-        (spot->key & 1 ? SAMPLE_BETWEEN_REGIONS : 0U) |
-        (sites_is_runtime(address) || code_range_holds(tool, address) ? SAMPLE_IN_RUNTIME : 0U);
+    unsigned flags = (spot->key & 1 ? SAMPLE_BETWEEN_REGIONS : 0U) |
+                     (sites_is_runtime(address) ? SAMPLE_IN_RUNTIME : 0U);
     ring_put(ring, RECORD_SAMPLE, flags, 0, location, spot->ns);
     if (spot->charged_ns)
         ring_put(ring, RECORD_SAMPLE, flags | SAMPLE_IS_CHARGE, 0, location, spot->charged_ns);

@@ -82,6 +82,8 @@ static inline enum sample_state state_of_sample(const struct replay *r, unsigned
 
 static inline void book_sample(struct replay *r, unsigned flags, uint64_t location, uint64_t ns)
 {
+    if (r->top->activity == ACTIVITY_TOOL)
+        return;
     uint32_t request = row_of_request(r);
     enum sample_state state = request ? STATE_LOCK : state_of_sample(r, flags);
     uint32_t row = request ? request : state == STATE_IDLE ? 0 : r->top->row;
