@@ -95,10 +95,11 @@ def test_a_run_that_stayed_paused_gets_no_verdict(build, measure):
     assert "paused throughout" in ompscope("diff", "--threshold=10", whole, paused, status=2).stdout
 
 
-def test_a_baseline_may_be_a_saved_file(loops, tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_baseline_may_be_a_saved_file(loops, tmp_path, encoding):
     folder = loops((10, 20, 1))
     text = (folder / "profile.json").read_text()
-    (tmp_path / "base.json").write_text("\ufeff" + text, newline="\r\n")
+    (tmp_path / "base.json").write_text("\ufeff" + text, encoding, newline="\r\n")
     (folder / "profile.json").unlink()
     text = ompscope("diff", "--threshold", 0, tmp_path / "base.json", folder).stdout
     assert rows(text)["loop", "script.c:10"][:2] == ["20.0 ms", "20.0 ms"]

@@ -16,11 +16,23 @@ json_t *saved_profile_peek(const char *results)
     return number_at(profile, "format") == PROFILE_FORMAT ? g_steal_pointer(&profile) : NULL;
 }
 
-json_t *saved_profile_read(const char *file)
+// In UTF-8. Windows PowerShell saves UTF-16, with a byte order mark.
+static char *read_text(const char *file, GError **error)
 {
     g_autofree char *content = NULL;
+    size_t size;
+    if (!g_file_get_contents(file, &content, &size, error))
+        return NULL;
+    return g_str_has_prefix(content, "\xFF\xFE") || g_str_has_prefix(content, "\xFE\xFF")
+               ? g_convert(content, (gssize)size, "UTF-8", "UTF-16", NULL, NULL, error)
+               : g_steal_pointer(&content);
+}
+
+json_t *saved_profile_read(const char *file)
+{
     g_autoptr(GError) unread = NULL;
-    if (!g_file_get_contents(file, &content, NULL, &unread)) {
+    g_autofree char *content = read_text(file, &unread);
+    if (!content) {
         print_error("cannot read '%s': %s", file, file_error_cause(unread));
         return NULL;
     }
