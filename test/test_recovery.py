@@ -117,6 +117,40 @@ def test_without_the_shared_memory_only_the_last_events_are_missing(build, tmp_p
     assert results.profile["timeline_complete"] is False
 
 
+def kill_early(build, folder, mode):
+    program = harm.program(build, "killed_early")
+    assert harness.run([program], env=harm.environment(folder, mode)).returncode == -signal.SIGKILL
+
+
+@in_both_modes
+def test_a_copy_of_a_killed_run_takes_nothing_from_the_original(build, tmp_path, folder, mode):
+    kill_early(build, folder, mode)
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    assert run_report(copy).returncode == 0
+    original = harm.report(folder, mode)
+    assert harm.count(original, "parallel") == harm.REGIONS
+    assert harm.report(copy, mode).profile == original.profile
+
+
+@pytest.mark.parametrize("is_place_taken", [False, True])
+def test_a_moved_folder_recovers_and_cleans_up(build, hosts, tmp_path, folder, is_place_taken):
+    kill_early(build, folder, "tracing")
+    moved = shutil.copytree(folder, tmp_path / "moved")  # as to another file system
+    shutil.rmtree(folder)
+    if is_place_taken:
+        harm.measure_unharmed(tmp_path, [hosts, "brief"])
+    harm.assert_work(harm.report(moved), rounds=1)
+
+
+def test_a_killed_run_without_any_thread_file_says_so(build, folder):
+    kill_early(build, folder, "tracing")
+    shutil.rmtree(harm.shared_memory(folder))
+    for path in folder.rglob("thread-*"):
+        path.unlink()
+    assert "All events are missing" in run_report(folder).stdout
+    assert json.loads((folder / "profile.json").read_text())["timeline_complete"] is False
+
+
 def test_a_slow_programs_events_reach_the_folder_within_seconds(hosts, folder):
     with harm.started([hosts, "trickles"], harm.environment(folder)) as process:
         harm.wait_until(lambda: sum(file.stat().st_size > 0

@@ -219,11 +219,17 @@ static void count_losses(struct run *run)
             !run->threads[i].is_whole && (events || ring || recording->threads[i].events_size ||
                                           recording->info.ending == ENDING_EXIT);
     }
+    // Only its sites tell that a killed process had threads, if none of them has left a file.
+    bool has_lost_all = !run->thread_count && recording->site_count > SITE_FIRST;
+    truncated = MAX(truncated, has_lost_all);
     if (truncated && !recording->is_on_this_host && recording->info.ending == ENDING_UNKNOWN)
         recording_note(recording,
                        "The last seconds of each thread are missing: they are in the shared memory "
                        "of %s, where `ompscope report` recovers them.",
                        recording->info.host);
+    else if (has_lost_all)
+        recording_note(recording, "All events are missing: neither the results folder nor shared "
+                                  "memory has a file of any thread.");
     else if (truncated)
         recording_note(recording, "The last events of %zu thread%s are missing from the recording.",
                        truncated, plural(truncated));

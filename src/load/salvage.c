@@ -4,6 +4,7 @@
 #include "replay/fold.h"
 #include "support/files.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool store(const struct recording *recording, enum recording_file file, uint32_t thread,
@@ -42,14 +43,27 @@ static bool store_thread(const struct recording *recording, const struct recorde
     return fold_save(thread->fold, recording->folders.stored, FILE_FOLD_EVEN);
 }
 
+// A folder that was moved has left no recording of this run behind.
+static bool is_copy(const struct recording *recording)
+{
+    g_autofree char *origin = g_build_filename(recording->folders.shared, ORIGIN_LINK, NULL);
+    struct stat there, here;
+    struct process_info info;
+    char version[PROCESS_OFFSET];
+    return stat(origin, &there) == 0 && stat(recording->folders.stored, &here) == 0 &&
+           (there.st_dev != here.st_dev || there.st_ino != here.st_ino) &&
+           process_info_read(origin, &info, version) == PROCESS_READ &&
+           info.token == recording->info.token;
+}
+
 void salvage_shared_memory(const struct recording *recording)
 {
     bool is_stored = store_sites(recording);
     for (size_t i = 0; is_stored && i < recording->thread_count; i++)
         is_stored = store_thread(recording, &recording->threads[i]);
-    if (is_stored)
+    if (is_stored && !is_copy(recording))
         remove_tree(recording->folders.shared);
-    else
+    else if (!is_stored)
         recording_note(recording,
                        "Part of the recording stays in %s, as the results folder can't take it. "
                        "Run `ompscope report` on this host when it can.",

@@ -31,6 +31,13 @@ void folders_name_shared(struct folders *folders, uint64_t token)
     snprintf(folders->shared, sizeof folders->shared, "/dev/shm/ompscope-%016" PRIx64, token);
 }
 
+bool folders_link_origin(const struct folders *folders)
+{
+    char link[sizeof folders->shared + sizeof ORIGIN_LINK];
+    stpcpy(stpcpy(link, folders->shared), "/" ORIGIN_LINK);
+    return *folders->shared && symlink(folders->stored, link) == 0;
+}
+
 static char *append_decimal(char *at, uint32_t number)
 {
     char digits[11] = "";

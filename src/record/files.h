@@ -15,6 +15,8 @@
 #define PROCESS_FOLDER RECORDING_FOLDER "/process-0"
 // The results of a forked child lie in its parent's, under this prefix.
 #define CHILD_PREFIX "child-"
+// In shared memory: a link to the folder that the process recorded into, to tell it from a copy.
+#define ORIGIN_LINK "origin"
 
 enum recording_file {
     FILE_PROCESS,
@@ -38,6 +40,8 @@ struct folders {
 
 void folders_name_stored(struct folders *folders, const char *results);
 void folders_name_shared(struct folders *folders, uint64_t token);
+// Makes ORIGIN_LINK. False if there is one already, or no room for it.
+bool folders_link_origin(const struct folders *folders);
 
 // Async-signal-safe. `thread` is ignored for the files of the process.
 void file_path(char path[PATH_MAX], const char *folder, enum recording_file file, uint32_t thread);
