@@ -1,6 +1,7 @@
 """How processes find their job, and what the merge makes of them. No MPI library is involved."""
 
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -14,6 +15,7 @@ import offloading
 from bench import generated_ranks
 from bench.counting_papi import papi_folder
 from harm import in_both_modes
+from outputs import ompscope
 
 RUN = [harness.COMMAND, "run", "--"]
 TIMES = ["work_ns", "imbalance_ns", "lock_wait_ns", "runtime_ns", "idle_ns", "tool_ns"]
@@ -213,9 +215,86 @@ def test_a_copied_job_is_rebuilt_and_exported(rounds, tmp_path):
     assert len({event["pid"] for event in events}) == 3
 
     (copy / "processes/rank-2" / harm.PROCESS / "process").write_text("damaged")
+    for folder in copy, copy / "processes/rank-2":
+        (folder / "profile.json").unlink()
     assert "rank-2 has no readable" in harness.check([harness.COMMAND, "report", copy]).stdout
     results = harness.Results(copy)
     assert results.trace["forks"] == 3 and not results.profile["complete"]
+
+
+@pytest.fixture
+def job(hosts, tmp_path):
+    together(tmp_path, [[hosts, "plain"]] * 3, pmi(3), OMPSCOPE_CALL_PATHS="on",
+             OMPSCOPE_OUTPUTS="summary,profile,otf2,html,chrome,csv,folded")
+    return tmp_path / "results"
+
+
+def outputs_of(job):
+    return {path: path.read_bytes() for path in [*job.glob("*.*"), *job.glob("traces/*")]}
+
+
+def remove(folder, *patterns):
+    for path in [path for pattern in patterns for path in folder.glob(pattern)]:
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def truncate_events(rank):
+    path = rank / harm.PROCESS / "thread-1.events"
+    os.truncate(path, path.stat().st_size // 2)
+
+
+@pytest.mark.parametrize("removed, named", [
+    ("rank-1", "processes/rank-1"), ("rank-1/*", "processes/rank-1"),
+    ("rank-1/profile.json", "of its events")])
+def test_a_job_that_has_shrunk_keeps_its_results(job, removed, named):
+    truncate_events(job / "processes/rank-1")
+    remove(job / "processes", removed)
+    before = outputs_of(job)
+    for command in ["report", job], ["export", job, "csv"], ["export", job, "otf2"]:
+        assert f"{named} since its results were made" in ompscope(*command, status=1).stderr
+        assert outputs_of(job) == before
+    (job / "profile.json").unlink()
+    ompscope("report", job)
+    assert outputs_of(job) != before
+
+
+def test_the_last_of_a_scripts_programs_does_not_replace_the_job(rounds, tmp_path, folder):
+    harm.run_unharmed(tmp_path, ["sh", "-c", '("$0" 1; "$0" 2) >/dev/null', rounds],
+                      launcher=RUN)
+    shutil.rmtree(min(folder.glob("processes/*")))
+    before = outputs_of(folder)
+    assert "since its results were made" in ompscope("report", folder, status=1).stderr
+    assert outputs_of(folder) == before
+
+
+@pytest.mark.parametrize("ranks", ["rank-1", "*"])
+def test_ranks_without_their_recordings_stay_in_the_job(job, ranks):
+    before = harness.Results(job)
+    remove(job, f"processes/{ranks}/recording")
+    ompscope("export", job, "csv", "otf2", "folded", "summary")
+    after = harness.Results(job)
+    assert (after.profile, after.trace) == (before.profile, before.trace)
+
+
+@pytest.mark.parametrize("damage", [truncate_events, lambda rank: remove(rank, "recording")])
+def test_no_output_is_replaced_by_one_that_lacks_a_rank(job, damage):
+    damage(job / "processes/rank-1")
+    remove(job / "processes/rank-1", "traces", "stacks.folded", f"{harm.PROCESS}/sketch*")
+    before = outputs_of(job)
+    for output in "chrome", "html", "otf2", "folded":
+        assert "rank-1 is no longer whole" in ompscope("export", job, output, status=1).stderr
+        assert outputs_of(job) == before
+
+
+@pytest.mark.parametrize("removed", ["traces", "traces.def", "traces/1.evt", "traces/1.def"])
+def test_a_jobs_trace_is_rebuilt_from_the_recordings(job, removed):
+    before = harness.Results(job).trace
+    remove(job, "traces", f"processes/rank-[01]/{removed}")
+    untouched = job / "processes/rank-2/traces.otf2"
+    written = untouched.stat().st_mtime_ns
+    ompscope("export", job, "otf2")
+    assert harness.Results(job).trace == before
+    assert untouched.stat().st_mtime_ns == written
 
 
 def test_devices_and_variables_merge(build, tmp_path):

@@ -374,3 +374,9 @@ int chrome_finish(struct chrome *chrome)
     g_free(chrome);
     return error;
 }
+
+void chrome_discard(struct chrome *chrome)
+{
+    chrome->error = ECANCELED;
+    chrome_finish(chrome);
+}

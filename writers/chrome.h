@@ -11,3 +11,5 @@ struct chrome *chrome_begin(const char *results, uint64_t origin_unix_ns);
 void chrome_add_process(struct chrome *chrome, const struct profile *profile, const char *name);
 // Moves the file into place, and frees `chrome`. Returns 0 or an errno.
 int chrome_finish(struct chrome *chrome);
+// Frees `chrome`, and leaves any earlier file.
+void chrome_discard(struct chrome *chrome);

@@ -3,6 +3,7 @@
 #include "support/files.h"
 
 #include <fcntl.h>
+#include <jansson.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -102,16 +103,41 @@ static int by_rank_and_start(const void *a, const void *b)
     return strcmp(one->folder, other->folder);
 }
 
-static struct job_process describe_process(const char *name, const struct process_info *info)
+static bool read_recording(const char *results, struct job_process *process)
+{
+    struct folders folders;
+    struct process_info info;
+    char version[PROCESS_OFFSET];
+    folders_name_stored(&folders, results);
+    if (process_info_read(folders.stored, &info, version) != PROCESS_READ)
+        return false;
+    *process = (struct job_process){.pid = info.pid,
+                                    .outputs = info.outputs,
+                                    .start_unix_ns = process_start_unix_ns(&info),
+                                    .has_recording = true};
+    return true;
+}
+
+static bool read_profile(const char *results, struct job_process *process)
+{
+    g_autofree char *path = g_build_filename(results, "profile.json", NULL);
+    json_t *profile =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? json_load_file(path, 0, NULL) : NULL;
+    json_int_t pid = 0, start = 0;
+    json_unpack(profile, "{sI sI}", "pid", &pid, "start_unix_ns", &start);
+    json_decref(profile);
+    *process = (struct job_process){.pid = (uint32_t)pid,
+                                    .outputs = OUTPUT_SUMMARY | OUTPUT_PROFILE,
+                                    .start_unix_ns = (uint64_t)start};
+    return start > 0;
+}
+
+static void name_process(struct job_process *process, const char *name)
 {
     bool has_rank = g_str_has_prefix(name, RANK_PREFIX);
-    return (struct job_process){
-        .name = g_strdelimit(g_utf8_make_valid(name, -1), "-", ' '),
-        .folder = g_build_filename(JOB_PROCESSES, name, NULL),
-        .rank = has_rank ? (int)(strtoul(name + strlen(RANK_PREFIX), NULL, 10) & INT_MAX) : -1,
-        .pid = info->pid,
-        .outputs = info->outputs,
-        .start_unix_ns = process_start_unix_ns(info)};
+    process->name = g_strdelimit(g_utf8_make_valid(name, -1), "-", ' ');
+    process->folder = g_build_filename(JOB_PROCESSES, name, NULL);
+    process->rank = has_rank ? (int)(strtoul(name + strlen(RANK_PREFIX), NULL, 10) & INT_MAX) : -1;
 }
 
 GArray *job_list_processes(const char *job, GPtrArray *notes)
@@ -124,12 +150,9 @@ GArray *job_list_processes(const char *job, GPtrArray *notes)
         if (g_file_test(results, G_FILE_TEST_IS_SYMLINK) ||
             !g_file_test(results, G_FILE_TEST_IS_DIR))
             continue;
-        struct folders folders;
-        struct process_info info;
-        char version[PROCESS_OFFSET];
-        folders_name_stored(&folders, results);
-        if (process_info_read(folders.stored, &info, version) == PROCESS_READ) {
-            struct job_process process = describe_process(name, &info);
+        struct job_process process;
+        if (read_recording(results, &process) || read_profile(results, &process)) {
+            name_process(&process, name);
             g_array_append_val(processes, process);
         } else {
             g_ptr_array_add(notes, g_strdup_printf(JOB_PROCESSES "/%s has no readable recording, "

@@ -24,9 +24,11 @@ struct job_process {
     int rank;     // or -1
     uint32_t pid, outputs;
     uint64_t start_unix_ns;
+    bool has_recording; // otherwise it has only its results
 };
 
-// Of struct job_process, by rank and start. Adds a sentence to `notes` for each that is damaged.
+// Of struct job_process, by rank and start. Adds a sentence to `notes` for each that has
+// neither a readable recording nor a profile.
 GArray *job_list_processes(const char *job, GPtrArray *notes);
 
 // Leaves an ordinary results folder, of the job's only process. False if that can't be done.

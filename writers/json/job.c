@@ -100,6 +100,7 @@ void job_profile_add(struct job_profile *job, const struct job_process *process,
     json_array_extend(job->thread_times, threads);
     set(profile, "thread_times", json_null());
     set(profile, "task_graph", json_null());
+    json_object_del(profile, "pid");
     add_process_column(profile, index);
     widen_findings(json_object_get(profile, "findings"), process->name,
                    add_times(job, entry, profile));
@@ -211,6 +212,7 @@ json_t *job_profile_finish(struct job_profile *job, const GPtrArray *notes)
     add_up_rate(job, root, NULL);
     choose_ending(job, root);
     add_notes(job, root, notes);
+    set(root, "start_unix_ns", number(job->start_unix_ns));
     set(root, "wall_ns", number(job->wall_ns));
     set(root, "most_threads_at_once", number(threads));
     set(root, "efficiency", describe_efficiency(job));

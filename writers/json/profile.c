@@ -110,6 +110,8 @@ static void describe_run(json_t *root, const struct profile *profile)
     set(root, "format", number(PROFILE_FORMAT));
     set(root, "program", text(info->program));
     set(root, "host", text(info->host));
+    set(root, "pid", number(info->pid));
+    set(root, "start_unix_ns", number(run_start_unix_ns(profile->run)));
     set(root, "runtime", text(info->runtime));
     set(root, "complete", json_boolean(profile->is_complete));
     set(root, "ending", text(ending));

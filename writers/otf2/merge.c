@@ -31,6 +31,24 @@ static OTF2_Reader *open_part(const char *job, const struct job_process *process
     return reader;
 }
 
+bool trace_has_part(const char *job, const struct job_process *process)
+{
+    archive_watch_errors();
+    OTF2_Reader *reader = open_part(job, process);
+    if (!reader)
+        return false;
+    uint64_t locations = 0, files = 0;
+    OTF2_Reader_GetNumberOfLocations(reader, &locations);
+    OTF2_Reader_Close(reader);
+    g_autofree char *folder = g_build_filename(job, process->folder, ARCHIVE_NAME, NULL);
+    g_autofree char *definitions = g_strconcat(folder, ".def", NULL);
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    while (entries && g_dir_read_name(entries))
+        files++;
+    // Each location has its events and its tables.
+    return files >= 2 * locations && g_file_test(definitions, G_FILE_TEST_IS_REGULAR);
+}
+
 // The longest definitions are the list of all locations, and the tables of one. 0 without any.
 static uint64_t count_entries(const char *job, const GArray *processes)
 {

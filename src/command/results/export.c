@@ -33,20 +33,20 @@ static struct recording *open_process(const struct job *job, const json_t *proce
     return recording;
 }
 
-static json_t *find_sketch(const struct job *job, const json_t *process)
+// False if its recording is no longer whole. `sketch` may be NULL otherwise too.
+static bool find_sketch(const struct job *job, const json_t *process, json_t **sketch)
 {
     g_autofree char *folder =
         g_build_filename(job->results, string_at(process, "folder"), PROCESS_FOLDER, NULL);
-    json_t *sketch = sketch_load(folder);
-    bool is_final = json_is_true(json_object_get(sketch, "is_final"));
-    struct recording *recording = is_final ? NULL : open_process(job, process);
-    if (recording) {
-        json_decref(sketch);
-        outputs_write(recording, OUTPUT_SKETCH, NULL);
-        recording_close(recording);
-        sketch = sketch_load(folder);
-    }
-    return sketch;
+    *sketch = sketch_load(folder);
+    if (json_is_true(json_object_get(*sketch, "is_final")))
+        return true;
+    json_decref(*sketch);
+    struct recording *recording = open_process(job, process);
+    bool is_whole = recording && outputs_write(recording, OUTPUT_SKETCH, NULL) != WRITTEN_NOTHING;
+    g_clear_pointer(&recording, recording_close);
+    *sketch = is_whole ? sketch_load(folder) : NULL;
+    return is_whole;
 }
 
 // Of many processes, the timeline shows some that are evenly spaced.
@@ -56,7 +56,9 @@ static char *write_html(const struct job *job)
     g_autoptr(json_t) sketches = json_array();
     for (size_t i = 0; i < shown; i++) {
         const json_t *process = json_array_get(job->processes, i * count / shown);
-        json_t *sketch = find_sketch(job, process);
+        json_t *sketch;
+        if (!find_sketch(job, process, &sketch))
+            return output_describe_gap(OUTPUT_HTML, string_at(process, "folder"));
         if (sketch) {
             json_object_set(sketch, "process", json_object_get(process, "name"));
             json_array_append_new(sketches, sketch);
@@ -66,25 +68,22 @@ static char *write_html(const struct job *job)
     return output_store(job->results, OUTPUT_HTML, report_html(job->profile, merged));
 }
 
-// Returns why the process has no timeline, or NULL.
-static const char *draw_process(const struct job *job, const json_t *process,
-                                const struct recording *recording, struct chrome **chrome)
+// Of a run with a timeline. False if its recording is no longer whole.
+static bool draw_process(const struct job *job, const json_t *process, struct run *run,
+                         struct chrome **chrome)
 {
-    struct run *run = run_open(recording);
-    const char *why_not = run->join ? NULL : run_why_no_timeline(run);
-    if (run->join) {
-        run_replay(run, NULL, NULL);
-        struct profile *profile = profile_new(run);
-        if (!*chrome)
-            *chrome =
-                chrome_begin(job->results, run_start_unix_ns(run) - number_at(process, "start_ns"));
-        g_autofree char *name =
-            g_strjoin(" ", string_at(process, "name"), recording->info.program, NULL);
+    run_replay(run, NULL, NULL);
+    struct profile *profile = profile_new(run);
+    bool is_whole = !outputs_refuse_if_decayed(profile);
+    if (!*chrome)
+        *chrome =
+            chrome_begin(job->results, run_start_unix_ns(run) - number_at(process, "start_ns"));
+    g_autofree char *name =
+        g_strjoin(" ", string_at(process, "name"), run->recording->info.program, NULL);
+    if (is_whole)
         chrome_add_process(*chrome, profile, g_strchug(name));
-        profile_free(profile);
-    }
-    run_free(run);
-    return why_not;
+    profile_free(profile);
+    return is_whole;
 }
 
 static char *write_chrome(const struct job *job)
@@ -94,9 +93,15 @@ static char *write_chrome(const struct job *job)
     for (size_t i = 0; i < json_array_size(job->processes); i++) {
         const json_t *process = json_array_get(job->processes, i);
         struct recording *recording = open_process(job, process);
-        if (recording) {
-            why_not = draw_process(job, process, recording, &chrome);
-            recording_close(recording);
+        struct run *run = recording ? run_open(recording) : NULL;
+        if (run && !run->join)
+            why_not = run_why_no_timeline(run);
+        bool is_whole = run && (!run->join || draw_process(job, process, run, &chrome));
+        g_clear_pointer(&run, run_free);
+        g_clear_pointer(&recording, recording_close);
+        if (!is_whole) {
+            g_clear_pointer(&chrome, chrome_discard);
+            return output_describe_gap(OUTPUT_CHROME, string_at(process, "folder"));
         }
     }
     progress_end();

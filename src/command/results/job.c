@@ -3,6 +3,7 @@
 #include "command/commands.h"
 #include "command/results/job_outputs.h"
 #include "command/results/report.h"
+#include "command/results/saved_profile.h"
 #include "load/abandoned.h"
 #include "support/text.h"
 
@@ -42,6 +43,13 @@ static bool report_only_process(const char *job, const struct job_process *only,
     return report_outputs(is_plain ? job : results, wanted, stream);
 }
 
+// The last that is left of several must not replace their results.
+static bool has_merged_several(const char *job)
+{
+    g_autoptr(json_t) earlier = saved_profile_peek(job);
+    return number_at(earlier, "processes") > 1;
+}
+
 static enum job_outcome merge(const char *job, unsigned wanted, FILE *stream)
 {
     signal(SIGXFSZ, SIG_IGN); // as for one process
@@ -50,7 +58,8 @@ static enum job_outcome merge(const char *job, unsigned wanted, FILE *stream)
     if (!processes->len)
         return JOB_EMPTY;
     const struct job_process *first = &g_array_index(processes, struct job_process, 0);
-    if (processes->len == 1 && first->rank < 0 && !notes->len) {
+    if (processes->len == 1 && first->rank < 0 && first->has_recording && !notes->len &&
+        !has_merged_several(job)) {
         uint32_t places;
         bool is_reported = report_only_process(job, first, wanted, stream);
         if (!job_read_size(job, &places))

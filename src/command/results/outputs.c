@@ -21,6 +21,12 @@ char *output_describe_failure(enum output output, const char *cause)
     return g_strdup_printf("%s could not be written: %s.", output_file(output), cause);
 }
 
+char *output_describe_gap(enum output output, const char *folder)
+{
+    g_autofree char *cause = g_strdup_printf("the recording of %s is no longer whole", folder);
+    return output_describe_failure(output, cause);
+}
+
 char *output_store(const char *results, enum output output, char *text)
 {
     g_autofree char *path = g_build_filename(results, output_file(output), NULL);
@@ -122,8 +128,16 @@ static bool has_note(const json_t *profile, const char *note)
     return false;
 }
 
+void outputs_say_decayed(const char *whole, const char *results, const char *lost)
+{
+    progress_end();
+    print_error("the %s in '%s' has lost %s since its results were made, so those stay. To "
+                "replace them with what is still readable, move profile.json away.",
+                whole, results, lost);
+}
+
 // As after a copy that was cut short. Then the earlier results are all that is left of the whole.
-static bool refuse_if_decayed(const struct profile *profile)
+bool outputs_refuse_if_decayed(const struct profile *profile)
 {
     const struct recording *recording = profile->recording;
     bool lacks_sites = g_ptr_array_find_with_equal_func(recording->problems, NOTE_OF_LOST_SITES,
@@ -135,14 +149,11 @@ static bool refuse_if_decayed(const struct profile *profile)
     bool has_lost_sites = earlier && lacks_sites && !has_note(earlier, NOTE_OF_LOST_SITES);
     if (events < profile->events || (events == profile->events && !has_lost_sites))
         return false;
-    progress_end();
     g_autofree char *lost =
         has_lost_sites
             ? g_strdup("part of its list of sites")
             : g_strconcat(format_count(events - profile->events).text, " of its events", NULL);
-    print_error("the recording in '%s' has lost %s since its results were made, so those stay. To "
-                "replace them with what is still readable, move profile.json away.",
-                recording->results, lost);
+    outputs_say_decayed("recording", recording->results, lost);
     return true;
 }
 
@@ -164,7 +175,7 @@ static bool write_all(struct writing *writing, const struct profile *profile, st
     return is_printed && writing->failures->len == 0;
 }
 
-bool outputs_write(const struct recording *recording, unsigned wanted, FILE *stream)
+enum written outputs_write(const struct recording *recording, unsigned wanted, FILE *stream)
 {
     g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func(g_free);
     struct writing writing = {.recording = recording, .wanted = wanted, .failures = failures};
@@ -173,13 +184,15 @@ bool outputs_write(const struct recording *recording, unsigned wanted, FILE *str
     struct sketch *sketch = wanted & (OUTPUT_HTML | OUTPUT_SKETCH) ? sketch_begin(run) : NULL;
     run_replay(run, trace ? trace_canvas(trace) : NULL, sketch ? sketch_samplers(sketch) : NULL);
     struct profile *profile = profile_new(run);
-    bool is_written =
-        !refuse_if_decayed(profile) && write_all(&writing, profile, trace, sketch, stream);
+    enum written written = WRITTEN_NOTHING;
+    if (!outputs_refuse_if_decayed(profile))
+        written =
+            write_all(&writing, profile, trace, sketch, stream) ? WRITTEN_ALL : WRITTEN_IN_PART;
     g_clear_pointer(&trace, trace_free);
     g_clear_pointer(&sketch, sketch_free);
     profile_free(profile);
     run_free(run);
-    return is_written;
+    return written;
 }
 
 unsigned outputs_of_member(unsigned wanted)

@@ -22,7 +22,8 @@ static void report_children(const char *results, FILE *stream)
 }
 
 // A member of a job writes what the job's outputs are made from, and `wanted` as well.
-static bool report_process(const char *results, unsigned wanted, bool is_member, FILE *stream)
+static enum written report_process(const char *results, unsigned wanted, bool is_member,
+                                   FILE *stream)
 {
     // A write beyond a file size limit then fails like any other.
     signal(SIGXFSZ, SIG_IGN);
@@ -34,7 +35,7 @@ static bool report_process(const char *results, unsigned wanted, bool is_member,
     unsigned outputs = wanted || !recording ? wanted : recording->info.outputs;
     if (recording && is_member)
         outputs = outputs_of_member(recording->info.outputs | wanted) | OUTPUT_PROFILE;
-    bool is_reported = recording && outputs_write(recording, outputs, stream);
+    enum written written = recording ? outputs_write(recording, outputs, stream) : WRITTEN_NOTHING;
     if (recording && (is_member || !wanted)) {
         recording_mark_reported(recording);
         report_children(results, stream);
@@ -45,19 +46,20 @@ static bool report_process(const char *results, unsigned wanted, bool is_member,
         print_error("%s", error->message);
     if (folder >= 0)
         close(folder);
-    return is_reported;
+    return written;
 }
 
 bool report_member(const char *results, unsigned wanted)
 {
-    return report_process(results, wanted, true, NULL);
+    return report_process(results, wanted, true, NULL) != WRITTEN_NOTHING;
 }
 
 bool report_outputs(const char *results, unsigned wanted, FILE *stream)
 {
     uint32_t places;
-    return job_read_size(results, &places) ? job_report(results, wanted, stream)
-                                           : report_process(results, wanted, false, stream);
+    return job_read_size(results, &places)
+               ? job_report(results, wanted, stream)
+               : report_process(results, wanted, false, stream) == WRITTEN_ALL;
 }
 
 bool report_folder(const char *results, FILE *stream)

@@ -10,5 +10,6 @@ bool report_folder(const char *results, FILE *stream);
 bool report_if_abandoned(const char *results, FILE *stream);
 // Writes the `wanted` of enum output, or for 0 those that the run asked for. `stream` may be NULL.
 bool report_outputs(const char *results, unsigned wanted, FILE *stream);
-// For one process of a job: what the job's outputs are made from, and the `wanted` ones.
+// For one process of a job: what the job's outputs are made from, and the `wanted` ones. False
+// if its recording is unreadable, or has less than its earlier results.
 bool report_member(const char *results, unsigned wanted);
