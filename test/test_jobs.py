@@ -187,19 +187,15 @@ def test_hosts_are_aligned_by_their_wall_clocks(rounds, tmp_path, build):
     assert 3570e9 < forks["other-host"] - forks[here["host"]] < 3630e9
 
 
-def test_a_gain_is_shared_among_ranks_and_adds_up_over_a_sequence(build, tmp_path):
-    program = build("mpi/uneven.c")
-    together(tmp_path, [[program, 400], [program, 800]], pmi(2))
-    harm.run_unharmed(tmp_path, ["sh", "-c", '"$0" 400; sleep 0.1; "$0" 800', program],
-                      launcher=RUN)
-    for name, threads in ("results", 4), ("results-2", 2):
-        results = harness.Results(tmp_path / name)
-        [job, *own] = [finding for one in [results, *members(results)]
-                       for finding in one.profile["findings"]
-                       if finding["kind"] == "load_imbalance"]
-        assert results.profile["most_threads_at_once"] == threads
-        assert job["gain_ns"] == 2 * sum(finding["gain_ns"] for finding in own) // threads
-        assert job["worst_process"] == results.profile["process_list"][1]["name"]
+def test_gains_add_up_over_a_sequence(build, tmp_path):
+    harm.run_unharmed(tmp_path, ["sh", "-c", '"$0" 400; sleep 0.1; "$0" 800',
+                                 build("mpi/uneven.c")], launcher=RUN)
+    results = harness.Results(tmp_path / "results")
+    [job, *own] = [finding for one in [results, *members(results)]
+                   for finding in one.profile["findings"] if finding["kind"] == "load_imbalance"]
+    assert results.profile["most_threads_at_once"] == 2
+    assert job["gain_ns"] == pytest.approx(sum(finding["gain_ns"] for finding in own), abs=1)
+    assert job["worst_process"] == results.profile["process_list"][1]["name"]
 
 
 def test_a_copied_job_is_rebuilt_and_exported(rounds, tmp_path):

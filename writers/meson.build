@@ -12,6 +12,7 @@ writer_sources = files(
   'html/stacks.c',
   'json/answers.c',
   'json/job.c',
+  'json/job_findings.c',
   'json/measures.c',
   'json/merge.c',
   'json/offload.c',

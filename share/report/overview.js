@@ -63,14 +63,16 @@ function describeFinding(finding) {
         hasPlace && button(element("code", {}, placeOf(finding)), () => findConstructs(finding),
                            {class: "plain link", title: finding.file}),
         finding.line > 0 && finding.function && element("span", {class: "faint"}, " in ", finding.function)),
-      element("p", {class: "cause"}, cause),
+      element("p", {class: "cause"}, cause, finding.worst_process && ` (${finding.worst_process})`),
       element("p", {class: "advice"}, advice.join("; "))),
     excerptOf(finding));
 }
 
 function addFindings() {
   const FIRST = 5;
-  const items = profile.findings.map(describeFinding), rest = items.slice(FIRST);
+  // What a rank would gain is nothing to a job that waits for another.
+  const isInVain = finding => finding.max_gain_ns > 0 && finding.gain_ns === 0;
+  const items = profile.findings.filter(finding => !isInVain(finding)).map(describeFinding), rest = items.slice(FIRST);
   const list = element("ol", {class: "findings"}, items.slice(0, FIRST));
   const more = button(`Show ${count(rest.length)} more`, () => {
     list.append(...rest);

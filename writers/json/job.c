@@ -1,6 +1,7 @@
 #include "job.h"
 
 #include "analysis/efficiency.h"
+#include "job_findings.h"
 #include "merge.h"
 #include "rows.h"
 #include "support/text.h"
@@ -11,6 +12,7 @@ struct job_profile {
     uint32_t ranks, measured_ranks;
     int last_rank;
     struct json_merge *merge;
+    struct job_findings *findings;
     json_t *processes, *thread_times;
     GArray *lives; // of struct thread_time: one for each thread that a process had at once
     double available, active, balanced, useful; // time summed over threads
@@ -22,6 +24,7 @@ struct job_profile *job_profile_new(uint64_t start_unix_ns, uint32_t ranks)
                               .ranks = ranks,
                               .last_rank = -1,
                               .merge = json_merge_new(),
+                              .findings = job_findings_new(),
                               .processes = json_array(),
                               .thread_times = json_array(),
                               .lives = g_array_new(false, false, sizeof(struct thread_time))};
@@ -44,8 +47,7 @@ static json_t *describe_process(const struct job_profile *job, const struct job_
     return entry;
 }
 
-// Returns how many threads it had at once.
-static uint64_t add_times(struct job_profile *job, const json_t *entry, const json_t *profile)
+static void add_times(struct job_profile *job, const json_t *entry, const json_t *profile)
 {
     uint64_t threads = MIN(number_at(profile, "most_threads_at_once"), THREAD_LIMIT);
     struct thread_time life = {.begin_ns = number_at(entry, "start_ns")};
@@ -59,7 +61,6 @@ static uint64_t add_times(struct job_profile *job, const json_t *entry, const js
     job->active += time *= efficiency_at(profile, "serial");
     job->balanced += time *= efficiency_at(profile, "load_balance");
     job->useful += time * efficiency_at(profile, "scheduling");
-    return threads;
 }
 
 static void add_process_column(json_t *profile, uint64_t process)
@@ -74,18 +75,6 @@ static void add_process_column(json_t *profile, uint64_t process)
     }
 }
 
-// A gain is time lost by all threads, divided by their number. So it merges as that time.
-static void widen_findings(json_t *findings, const char *name, uint64_t threads)
-{
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        json_t *finding = json_array_get(findings, i);
-        uint64_t gain = number_at(finding, "gain_ns");
-        set(finding, "gain_ns", number(gain * threads));
-        set(finding, "max_gain_ns", number(gain));
-        set(finding, "worst_process", text(name));
-    }
-}
-
 void job_profile_add(struct job_profile *job, const struct job_process *process, json_t *profile)
 {
     uint64_t index = json_array_size(job->processes);
@@ -93,6 +82,7 @@ void job_profile_add(struct job_profile *job, const struct job_process *process,
     json_array_append_new(job->processes, entry);
     job->measured_ranks += process->rank > job->last_rank;
     job->last_rank = process->rank;
+    job_findings_add(job->findings, process, number_at(entry, "start_ns"), profile);
 
     json_t *threads = json_object_get(profile, "thread_times");
     for (size_t i = 0; i < json_array_size(threads); i++)
@@ -102,8 +92,7 @@ void job_profile_add(struct job_profile *job, const struct job_process *process,
     set(profile, "task_graph", json_null());
     json_object_del(profile, "pid");
     add_process_column(profile, index);
-    widen_findings(json_object_get(profile, "findings"), process->name,
-                   add_times(job, entry, profile));
+    add_times(job, entry, profile);
     json_merge_add(job->merge, profile);
 }
 
@@ -142,7 +131,7 @@ static void add_up_rate(const struct job_profile *job, json_t *object, const jso
         json_real_set(rate, json_real_value(rate) * MAX(1, (double)total / (double)(last - first)));
 }
 
-static void finish_lists(const struct job_profile *job, json_t *root, uint32_t threads)
+static void finish_lists(const struct job_profile *job, json_t *root)
 {
     const json_t *constructs = json_object_get(root, "constructs");
     for (size_t i = 0; i < json_array_size(constructs); i++) {
@@ -150,11 +139,9 @@ static void finish_lists(const struct job_profile *job, json_t *root, uint32_t t
         set(row, "spread", describe_spread(json_object_get(row, "per_process")));
         add_up_rate(job, row, json_object_get(json_object_get(row, "per_process"), "process"));
     }
-    const json_t *findings = json_object_get(root, "findings");
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        json_t *finding = json_array_get(findings, i);
-        set(finding, "gain_ns", number(number_at(finding, "gain_ns") / threads));
-    }
+    json_t *findings = json_object_get(root, "findings");
+    job_findings_finish(job->findings, findings, job->processes, job->wall_ns);
+    json_merge_sort(findings);
     // A thread's times add up to the job's wall time.
     for (size_t i = 0; i < json_array_size(job->thread_times); i++) {
         json_t *thread = json_array_get(job->thread_times, i);
@@ -208,7 +195,7 @@ json_t *job_profile_finish(struct job_profile *job, const GPtrArray *notes)
 {
     json_t *root = json_merge_finish(job->merge);
     uint32_t threads = most_alive(job->lives);
-    finish_lists(job, root, threads);
+    finish_lists(job, root);
     add_up_rate(job, root, NULL);
     choose_ending(job, root);
     add_notes(job, root, notes);

@@ -182,7 +182,7 @@ static int most_important_first(const void *a, const void *b)
 
 static void sort_lists(json_t *object);
 
-static void sort_list(json_t *list)
+void json_merge_sort(json_t *list)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     for (size_t i = 0; i < json_array_size(list); i++)
@@ -200,7 +200,7 @@ static void sort_lists(json_t *object)
     json_t *value;
     json_object_foreach(object, key, value) {
         if (!is_taken_whole(key, value))
-            (json_is_array(value) ? sort_list : sort_lists)(value);
+            (json_is_array(value) ? json_merge_sort : sort_lists)(value);
     }
 }
 

@@ -13,3 +13,5 @@ struct json_merge *json_merge_new(void);
 void json_merge_add(struct json_merge *merge, json_t *profile);
 // Frees `merge`. In each list of the sum, the most time or gain comes first.
 json_t *json_merge_finish(struct json_merge *merge);
+// Puts a list in that order again.
+void json_merge_sort(json_t *list);

@@ -1,5 +1,6 @@
 #include "profile.h"
 
+#include "analysis/findings/oversubscription.h"
 #include "answers.h"
 #include "measures.h"
 #include "offload.h"
@@ -61,6 +62,14 @@ static json_t *describe_thread(const struct profile *profile, size_t index)
     set(thread, "idle_ns", number(time.ns[ACTIVITY_IDLE]));
     set(thread, "tool_ns", number(time.ns[ACTIVITY_TOOL]));
     set(thread, "wait_ns", number(time.ns[ACTIVITY_WAIT]));
+
+    struct placement placement = placement_of(profile->run, index);
+    if (placement.cpus) {
+        set(thread, "begin_ns", number(placement.begin_ns));
+        set(thread, "end_ns", number(placement.end_ns));
+        set(thread, "first_cpu", number(placement.first_cpu));
+        set(thread, "cpus", number(placement.cpus));
+    }
 
     const struct whereabouts *where = &profile->run->threads[index].at_end;
     if (!profile->is_complete && !where->has_ended && kinds[where->kind].construct) {

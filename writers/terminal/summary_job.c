@@ -1,5 +1,6 @@
 #include "summary_job.h"
 
+#include "analysis/findings/oversubscription.h"
 #include "summary_parts.h"
 #include "support/text.h"
 #include "json/rows.h"
@@ -103,7 +104,7 @@ static void write_findings(struct page *page, const json_t *profile)
                                    .function = (char *)string_at(entry, "function")};
         const char *message = string_at(entry, "message"), *advice = g_strrstr(message, "; ");
         struct finding finding = {
-            .place = g_str_equal(string_at(entry, "kind"), "oversubscription") ? NULL : &places[i],
+            .place = g_str_equal(string_at(entry, "kind"), OVERSUBSCRIPTION) ? NULL : &places[i],
             .gain_ns = number_at(entry, "gain_ns"),
             .is_upper_bound = json_is_true(json_object_get(entry, "gain_is_upper_bound")),
             .cause = g_strdup_printf("%.*s (%s)", advice ? (int)(advice - message) : -1, message,

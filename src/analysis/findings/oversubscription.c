@@ -1,49 +1,87 @@
 #include "analysis/findings/oversubscription.h"
 
-#include "support/tables.h"
+#include "support/order.h"
 #include "support/text.h"
 
-// Threads that may run on the same CPUs.
-struct binding {
-    uint64_t key;
-    GArray *times; // of struct thread_time
-};
-
-// The binding with the most threads at once beyond its CPUs, as a key_pair() of first and count.
-static uint64_t most_crowded(const struct run *run, uint32_t *threads)
+struct placement placement_of(const struct run *run, size_t index)
 {
-    struct table bindings;
-    tables_start(&bindings, sizeof(struct binding));
-    for (size_t i = 0; i < run->thread_count; i++) {
-        const struct progress *thread = &run->threads[i].replay->is;
-        struct thread_time time = thread_time_of(run, i);
-        if (!time.is_counted || !thread->cpus)
-            continue;
-        struct binding *binding =
-            tables_entry(&bindings, key_pair(thread->first_cpu, thread->cpus));
-        if (!binding->times)
-            binding->times = g_array_new(false, false, sizeof time);
-        g_array_append_val(binding->times, time);
+    const struct progress *thread = &run->threads[index].replay->is;
+    struct thread_time time = thread_time_of(run, index);
+    // Not from the start of the process, which is known only to some milliseconds.
+    return (struct placement){.first_cpu = thread->first_cpu,
+                              .cpus = time.is_counted ? thread->cpus : 0,
+                              .begin_ns =
+                                  MIN(time.end_ns, moment_ns(&run->timebase, thread->begin)),
+                              .end_ns = time.end_ns};
+}
+
+static int by_cpus(const void *a, const void *b)
+{
+    const struct placement *one = a, *other = b;
+    if (one->host != other->host)
+        return ASCENDING(one->host, other->host);
+    if (one->first_cpu != other->first_cpu)
+        return ASCENDING(one->first_cpu, other->first_cpu);
+    return ASCENDING(one->cpus, other->cpus);
+}
+
+static int by_cpus_and_rank(const void *a, const void *b)
+{
+    const struct placement *one = a, *other = b;
+    return by_cpus(a, b) ? by_cpus(a, b) : ASCENDING(one->rank, other->rank);
+}
+
+// Those from `*next` on that `compare` finds equal: the most at once. Leaves `*next` after them.
+static uint32_t count_group(const GArray *placements, guint *next, GCompareFunc compare)
+{
+    g_autoptr(GArray) times = g_array_new(false, false, sizeof(struct thread_time));
+    const struct placement *first = &g_array_index(placements, struct placement, *next);
+    for (const struct placement *at = first; *next < placements->len && compare(first, at) == 0;
+         at++, ++*next) {
+        struct thread_time time = {.begin_ns = at->begin_ns, .end_ns = at->end_ns};
+        g_array_append_val(times, time);
     }
-    uint64_t worst = 0;
-    uint32_t worst_excess = 0;
-    for (uint32_t i = 0; i < bindings.count; i++) {
-        const struct binding *binding = table_at(&bindings, i);
-        uint32_t at_once = most_alive(binding->times), cpus = (uint32_t)binding->key;
-        if (at_once > cpus && at_once - cpus > worst_excess) {
-            worst_excess = at_once - cpus;
-            worst = binding->key;
-            *threads = at_once;
+    return most_alive(times);
+}
+
+static struct crowd most_crowded(GArray *placements, bool needs_several_ranks)
+{
+    g_array_sort(placements, by_cpus_and_rank);
+    struct crowd worst = {0};
+    for (guint next = 0; next < placements->len;) {
+        guint at = next;
+        struct placement first = g_array_index(placements, struct placement, at);
+        uint32_t threads = count_group(placements, &next, by_cpus), of_one_rank = 0;
+        while (needs_several_ranks && at < next) {
+            uint32_t own = count_group(placements, &at, by_cpus_and_rank);
+            of_one_rank = MAX(of_one_rank, own);
         }
-        g_array_unref(binding->times);
+        if (threads > MAX(first.cpus, of_one_rank) &&
+            threads - first.cpus > worst.threads - worst.first.cpus)
+            worst = (struct crowd){first, threads};
     }
-    table_free(&bindings);
     return worst;
+}
+
+struct crowd oversubscription_among_ranks(GArray *placements)
+{
+    return most_crowded(placements, true);
+}
+
+static struct crowd most_crowded_in(const struct run *run)
+{
+    g_autoptr(GArray) placements = g_array_new(false, false, sizeof(struct placement));
+    for (size_t i = 0; i < run->thread_count; i++) {
+        struct placement placement = placement_of(run, i);
+        if (placement.cpus)
+            g_array_append_val(placements, placement);
+    }
+    return most_crowded(placements, false);
 }
 
 bool oversubscription_find(const struct profile *profile, struct finding *finding)
 {
-    *finding = (struct finding){.kind = "oversubscription"};
+    *finding = (struct finding){.kind = OVERSUBSCRIPTION};
     uint32_t threads = profile->efficiency.most_at_once,
              cpus = profile->recording->info.usable_cpus;
     if (cpus && threads > cpus) {
@@ -52,14 +90,15 @@ bool oversubscription_find(const struct profile *profile, struct finding *findin
         finding->advice = g_strdup_printf("try OMP_NUM_THREADS=%u, or ask for more CPUs", cpus);
         return true;
     }
-    uint64_t binding = most_crowded(profile->run, &threads);
-    if (!binding)
+    struct crowd crowd = most_crowded_in(profile->run);
+    if (!crowd.threads)
         return false;
-    uint32_t first = (uint32_t)(binding >> 32);
-    cpus = (uint32_t)binding;
+    threads = crowd.threads;
+    cpus = crowd.first.cpus;
     finding->cause =
-        cpus == 1 ? g_strdup_printf("%u threads are bound to CPU %u", threads, first)
-                  : g_strdup_printf("%u threads are bound to the same %u CPUs", threads, cpus);
+        cpus == 1
+            ? g_strdup_printf("%u threads are bound to CPU %u", threads, crowd.first.first_cpu)
+            : g_strdup_printf("%u threads are bound to the same %u CPUs", threads, cpus);
     finding->advice = g_strdup("try OMP_PLACES=cores OMP_PROC_BIND=spread");
     return true;
 }
