@@ -136,6 +136,7 @@ bool session_begin(const char *wanted_folder)
     folders_name_shared(&session.folders, session.info.token);
     if (mkdir(session.folders.shared, 0700) != 0)
         session.folders.shared[0] = '\0';
+    folders_link_origin(&session.folders);
     check_disk();
     limit_descriptors();
     site_log_start_over();

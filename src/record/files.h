@@ -40,7 +40,7 @@ struct folders {
 
 void folders_name_stored(struct folders *folders, const char *results);
 void folders_name_shared(struct folders *folders, uint64_t token);
-// Makes ORIGIN_LINK. False if there is one already, or no room for it.
+// Makes ORIGIN_LINK. False if there is no room for it.
 bool folders_link_origin(const struct folders *folders);
 
 // Async-signal-safe. `thread` is ignored for the files of the process.

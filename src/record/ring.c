@@ -44,8 +44,6 @@ static struct ring *map_in(const char *folder, uint32_t thread)
 
 struct ring *ring_create(const struct folders *folders, uint32_t thread, const char **home)
 {
-    if (thread == 0)
-        folders_link_origin(folders);
     const char *candidates[] = {folders->shared, folders->stored};
     for (size_t i = 0; i < sizeof candidates / sizeof *candidates; i++) {
         *home = candidates[i];
