@@ -247,7 +247,9 @@ void run_replay(struct run *run, const struct canvas *canvas, struct sampler *co
             finish_thread(&run->threads[i], run->end);
         sums_settle_workers(run);
         sums_find_imbalance(run);
-    } else if (run->join) {
+    }
+    // Even a timeline that stops early can know more: the imbalance that moves between threads.
+    if (run->join && (!run->is_summed || run->join->imbalance > run->imbalance)) {
         for (size_t i = 0; i < run->thread_count; i++)
             run->threads[i].imbalance = run->join->threads[i].imbalance;
         run->imbalance = run->join->imbalance;

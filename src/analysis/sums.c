@@ -136,10 +136,4 @@ void sums_find_imbalance(struct run *run)
         run->imbalance += thread->imbalance;
     }
     table_free(&tallies);
-    // A timeline that stops early also knows the imbalance that moved from thread to thread.
-    if (run->join && run->join->imbalance > run->imbalance) {
-        for (size_t i = 0; i < run->thread_count; i++)
-            run->threads[i].imbalance = run->join->threads[i].imbalance;
-        run->imbalance = run->join->imbalance;
-    }
 }

@@ -21,42 +21,39 @@ static int longest_first(const void *a, const void *b)
     return DESCENDING(one, other);
 }
 
-static void add_to_line(struct task_graph *graph, struct construct *construct, uint64_t ns)
+// `numbers` has each construct's place among the lines, from 1.
+static void add_to_line(struct task_graph *graph, GHashTable *numbers, struct construct *construct,
+                        uint64_t ns)
 {
-    for (guint i = 0; i < graph->lines->len; i++)
-        if (g_array_index(graph->lines, struct path_line, i).construct == construct) {
-            g_array_index(graph->lines, struct path_line, i).ns += ns;
-            return;
-        }
-    if (ns)
-        g_array_append_vals(graph->lines, &(struct path_line){construct, ns}, 1);
+    if (!ns)
+        return;
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, construct));
+    if (!number) {
+        g_array_append_vals(graph->lines, &(struct path_line){construct, 0}, 1);
+        g_hash_table_insert(numbers, construct, GUINT_TO_POINTER(number = graph->lines->len));
+    }
+    g_array_index(graph->lines, struct path_line, number - 1).ns += ns;
 }
 
-static void list_lines(struct task_graph *graph, const struct run *run,
+static void list_lines(struct task_graph *graph, GHashTable *numbers, const struct run *run,
                        const struct constructs *constructs, size_t owner)
 {
-    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     uint64_t rest = graph->span_ns;
     for (uint32_t i = 0; i < run->join->path_rows.count; i++) {
         const struct keyed_ticks *row = table_at(&run->join->path_rows, i);
         struct construct *construct = constructs_find(constructs, (uint32_t)row->key);
-        uint64_t ns = MIN(rest, duration_ns(&run->timebase, row->ticks));
-        if (row->key >> 32 != owner || !construct || !ns)
+        if (row->key >> 32 != owner || !construct)
             continue;
-        guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, construct));
-        if (!number) {
-            g_array_append_vals(graph->lines, &(struct path_line){construct, 0}, 1);
-            g_hash_table_insert(numbers, construct, GUINT_TO_POINTER(number = graph->lines->len));
-        }
-        g_array_index(graph->lines, struct path_line, number - 1).ns += ns;
+        uint64_t ns = MIN(rest, duration_ns(&run->timebase, row->ticks));
+        add_to_line(graph, numbers, construct, ns);
         rest -= ns;
     }
-    add_to_line(graph, NULL, rest);
+    add_to_line(graph, numbers, NULL, rest);
 }
 
 // The graph doesn't see an event being fulfilled or a device at work. Where tasks depend on those,
 // the time in which the path's thread waited, and no other was busy, is theirs.
-static void add_outside_waits(struct task_graph *graph, const struct run *run,
+static void add_outside_waits(struct task_graph *graph, GHashTable *numbers, const struct run *run,
                               const struct constructs *constructs, size_t owner)
 {
     for (guint i = 0; i < constructs->rows->len; i++) {
@@ -68,7 +65,7 @@ static void add_outside_waits(struct task_graph *graph, const struct run *run,
         uint64_t end = moment_ns(&run->timebase, run->timeline_end);
         uint64_t ns = MIN(time.ns[ACTIVITY_WAIT] - MIN(time.ns[ACTIVITY_WAIT], time.imbalance_ns),
                           end - MIN(end, graph->span_ns));
-        add_to_line(graph, task, ns);
+        add_to_line(graph, numbers, task, ns);
         graph->span_ns += ns;
         return;
     }
@@ -109,8 +106,9 @@ struct task_graph task_graph_of(const struct run *run, const struct constructs *
         }
     }
     uint64_t shortenable = MIN(graph.work_ns, moment_ns(&run->timebase, run->timeline_end));
-    list_lines(&graph, run, constructs, owner);
-    add_outside_waits(&graph, run, constructs, owner);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    list_lines(&graph, numbers, run, constructs, owner);
+    add_outside_waits(&graph, numbers, run, constructs, owner);
     g_array_sort(graph.lines, longest_first);
     graph.most_speedup = MAX(1, (double)shortenable / (double)MAX(1, fixed_span_ns(&graph)));
     return graph;

@@ -30,7 +30,6 @@ enum cause {
     CAUSE_PATH,       // too few tasks were ready
     CAUSE_TINY_TASKS, // the runtime could not hand out tasks fast enough
     CAUSE_RUNTIME,    // forking, joining, or the barrier itself
-    JOINED_CAUSES,
 };
 
 // Row keys have 24 bits.

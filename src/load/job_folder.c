@@ -3,7 +3,6 @@
 #include "support/files.h"
 
 #include <fcntl.h>
-#include <jansson.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -120,9 +119,7 @@ static bool read_recording(const char *results, struct job_process *process)
 
 static bool read_profile(const char *results, struct job_process *process)
 {
-    g_autofree char *path = g_build_filename(results, "profile.json", NULL);
-    json_t *profile =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? json_load_file(path, 0, NULL) : NULL;
+    json_t *profile = file_load_json(results, "profile.json");
     json_int_t pid = 0, start = 0;
     json_unpack(profile, "{sI sI}", "pid", &pid, "start_unix_ns", &start);
     json_decref(profile);

@@ -12,6 +12,12 @@ bool file_replace(const char *path, const void *bytes, size_t size, GError **err
     return g_file_set_contents_full(path, bytes, (gssize)size, flags, 0666, error);
 }
 
+json_t *file_load_json(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? json_load_file(path, 0, NULL) : NULL;
+}
+
 static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *walk)
 {
     (void)file, (void)type, (void)walk;

@@ -153,8 +153,7 @@ static void add_thread(struct namer *namer, struct lane *lane, size_t index)
 
 json_t *sketch_load(const char *folder)
 {
-    g_autofree char *path = g_build_filename(folder, SKETCH_FILE, NULL);
-    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? json_load_file(path, 0, NULL) : NULL;
+    return file_load_json(folder, SKETCH_FILE);
 }
 
 // A folder that can't take it loses nothing that this report needs.

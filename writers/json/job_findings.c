@@ -127,12 +127,6 @@ static uint64_t predict_gain(const struct job_findings *job, enum assumption ass
     return (uint64_t)CLAMP(gain, 0, 0x1p62);
 }
 
-static bool matters(uint64_t gain_ns, uint64_t wall_ns)
-{
-    return finding_matters(&(struct finding){.place = &(struct place){0}, .gain_ns = gain_ns},
-                           wall_ns);
-}
-
 static void take_gains(struct job_findings *job, json_t *finding)
 {
     const json_t *columns = json_object_get(finding, "per_process");
@@ -151,9 +145,10 @@ static void weigh(struct job_findings *job, json_t *finding, uint64_t wall_ns)
     uint64_t gain = predict_gain(job, AS_MEASURED);
     uint64_t hoped = predict_gain(job, EXTRA_SERIAL_TIME_IS_WAITING);
     // Two ranks that are slow for different reasons would hide each other's finding.
-    if (!matters(MAX(gain, hoped), wall_ns))
+    if (!gain_matters((double)MAX(gain, hoped), wall_ns))
         hoped = predict_gain(job, OTHER_FINDINGS_ARE_FIXED);
-    if (hoped > gain && matters(matters(gain, wall_ns) ? hoped - gain : hoped, wall_ns)) {
+    uint64_t shown = gain_matters((double)gain, wall_ns) ? gain : 0;
+    if (hoped > gain && gain_matters((double)(hoped - shown), wall_ns)) {
         gain = hoped;
         set(finding, "gain_is_upper_bound", json_true());
     }

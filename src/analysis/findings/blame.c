@@ -53,6 +53,11 @@ static void merge_waits(GArray *list)
     g_array_sort(list, longest_first);
 }
 
+static bool is_uneven(const struct loss *loss)
+{
+    return loss->key.cause == CAUSE_UNEVEN || loss->key.cause == CAUSE_FEW;
+}
+
 static void list_waits(struct profile *profile, const struct join *join)
 {
     for (uint32_t i = 0; i < join->lock_blame.count; i++) {
@@ -61,7 +66,7 @@ static void list_waits(struct profile *profile, const struct join *join)
     }
     for (uint32_t i = 0; i < join->losses.count; i++) {
         const struct loss *loss = table_at(&join->losses, i);
-        if (loss->key.cause <= CAUSE_PATH)
+        if (is_uneven(loss) || loss->key.cause == CAUSE_PATH)
             add_wait(profile, profile->barrier_blame, loss->key.culprit, loss->key.barrier,
                      loss->ticks);
     }
@@ -126,7 +131,7 @@ static void blame_stretches(const struct profile *profile, const struct join *jo
         if (!culprit || loss->key.cause == CAUSE_TINY_TASKS ||
             (profile->run->is_summed && loss->key.cause == CAUSE_RUNTIME))
             continue;
-        if (loss->key.cause < CAUSE_PATH)
+        if (is_uneven(loss))
             blame_uneven(profile, culprit, loss);
         else
             culprit->blame_ns[loss->key.cause == CAUSE_PATH ? BLAME_PATH : BLAME_RUNTIME] +=

@@ -19,7 +19,7 @@
 typedef bool finder(const struct profile *profile, const struct construct *construct,
                     struct finding *finding);
 
-static bool is_worth_a_look(double gain_ns, uint64_t wall_ns)
+bool gain_matters(double gain_ns, uint64_t wall_ns)
 {
     return gain_ns >= MAX(SMALLEST_GAIN_NS, SMALLEST_GAIN * (double)wall_ns);
 }
@@ -166,8 +166,8 @@ static bool find_serial_code(const struct profile *profile, const struct constru
     const double *blame = region->blame_ns;
     double before = blame[BLAME_SERIAL_BEFORE], after = blame[BLAME_SERIAL_AFTER];
     uint32_t threads = profile->efficiency.most_at_once;
-    if (!is_worth_a_look((double)finding->gain_ns - MIN(before, region->start_up_ns) / threads,
-                         profile->wall_ns))
+    if (!gain_matters((double)finding->gain_ns - MIN(before, region->start_up_ns) / threads,
+                      profile->wall_ns))
         return false;
     if (blame[BLAME_SMALL_TEAM] > before + after) {
         finding->cause = g_strdup_printf("%s: runs on %.3g of %u threads", region->kind,
@@ -255,7 +255,7 @@ static const struct {
 
 bool finding_matters(const struct finding *finding, uint64_t wall_ns)
 {
-    return !finding->place || is_worth_a_look((double)finding->gain_ns, wall_ns);
+    return !finding->place || gain_matters((double)finding->gain_ns, wall_ns);
 }
 
 static void finding_clear(void *data)
@@ -294,7 +294,7 @@ GArray *findings_list(const struct profile *profile)
                                       .place = construct->place,
                                       .gain_ns = (uint64_t)MAX(0, gain + 0.5),
                                       .is_upper_bound = finders[i].is_upper_bound};
-            if (is_worth_a_look((double)finding.gain_ns, profile->wall_ns) &&
+            if (gain_matters((double)finding.gain_ns, profile->wall_ns) &&
                 finders[i].find(profile, construct, &finding))
                 g_array_append_val(findings, finding);
         }

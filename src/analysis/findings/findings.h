@@ -17,5 +17,7 @@ struct finding {
 GArray *findings_new(void);
 // Of struct finding, the largest gain first.
 GArray *findings_list(const struct profile *profile);
-// Whether it would gain enough to be worth a look, or claims no gain.
+// Whether it is enough to be worth a look.
+bool gain_matters(double gain_ns, uint64_t wall_ns);
+// Whether its gain does, or it claims none.
 bool finding_matters(const struct finding *finding, uint64_t wall_ns);

@@ -10,9 +10,7 @@
 
 json_t *saved_profile_peek(const char *results)
 {
-    g_autofree char *path = g_build_filename(results, output_file(OUTPUT_PROFILE), NULL);
-    g_autoptr(json_t) profile =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? json_load_file(path, 0, NULL) : NULL;
+    g_autoptr(json_t) profile = file_load_json(results, output_file(OUTPUT_PROFILE));
     return number_at(profile, "format") == PROFILE_FORMAT ? g_steal_pointer(&profile) : NULL;
 }
 
