@@ -1,5 +1,6 @@
 """`ompscope run` measures what GCC, gfortran and flang built, or says why it can't."""
 
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -17,7 +18,7 @@ CALL = "import ctypes, sys; print([ctypes.CDLL(path).entry() for path in sys.arg
 
 def compile_with(compiler, source, output, *flags):
     harness.check([compiler, "-fopenmp", "-O2", "-g", "-D_GNU_SOURCE", SOURCES / source, *flags,
-                   "-o", output], cwd=output.parent)
+                   "-lm", "-o", output], cwd=output.parent)
     return output
 
 
@@ -61,6 +62,14 @@ def test_a_gcc_build_is_measured(habits, tmp_path, mode):
     ("hard_pause", {}, "24750 10\n0\n24750 10\n"),
     ("deep_stack", {}, "1\n"),
     ("binding", {"OMP_PROC_BIND": "spread", "OMP_PLACES": "threads"}, "apart"),
+    ("placing", {"OMP_PLACES": ",".join([f"{{{min(os.sched_getaffinity(0))}}}"] * 4)}, "place 1"),
+    ("rounding", {}, "2 threads round up, serial code 1"),
+    ("late_settings", {"OMP_NUM_THREADS": 3}, "3 threads, schedule 2,1, 0 teams, dynamic 0\n1, u"),
+    ("settings", {"OMP_NUM_THREADS": "3\r", "OMP_SCHEDULE": " Guided , 4 ", "OMP_NUM_TEAMS": "+2"},
+     "3 threads, schedule 3,4, 2 teams"),
+    *(("settings", dict.fromkeys(["OMP_NUM_THREADS", "OMP_SCHEDULE", "OMP_NUM_TEAMS", "OMP_PLACES",
+                                  "OMP_THREAD_LIMIT", "OMP_STACKSIZE", "OMP_DYNAMIC"], ignored),
+       "schedule 2,1, 0 teams, dynamic 0") for ignored in ("", "yes", "-1", "0")),
     ("child", {}, "24750 10\n256\n"),
 ])
 def test_it_behaves_as_on_libgomp(habits, tmp_path, scenario, variables, printed):

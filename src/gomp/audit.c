@@ -2,7 +2,6 @@
 // and by any search path, it gets the stand-in. So libgomp is never loaded beside libomp, and a
 // process that doesn't ask for it loads neither.
 #include "capture/say.h"
-#include "gomp/lent.h"
 #include "gomp/needs.h"
 #include "gomp/static_tls.h"
 #include "record/launcher.h"
@@ -24,7 +23,6 @@ __attribute__((constructor)) static void begin(int count, char **arguments, char
 {
     (void)count;
     static_tls_begin(arguments, environment);
-    lent_take_back(environment);
     say_remember_stderr();
     Dl_info self;
     if (dladdr(stand_in, &self))

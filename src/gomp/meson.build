@@ -1,8 +1,9 @@
 stand_in_sources = files(
   '../capture/say.c',
+  '../support/imports.c',
   'aborts.c',
   'differences.c',
-  'lent.c',
+  'environment.c',
   'loops.c',
   'nest_locks.c',
   'stand_in.c',
@@ -14,8 +15,8 @@ audit_sources = files(
   '../capture/say.c',
   '../record/files.c',
   '../record/launcher.c',
+  '../support/imports.c',
   'audit.c',
-  'lent.c',
   'needs.c',
   'static_tls.c',
 )

@@ -1,5 +1,7 @@
 #include "gomp/needs.h"
 
+#include "support/imports.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,25 +44,9 @@ bool is_libgomp(const char *path)
 struct imports {
     const struct link_map *object;
     const char *strings;
-    const ElfW(Sym) * symbols;
     const ElfW(Versym) * versions;
     const ElfW(Verneed) * libraries;
 };
-
-static ElfW(Addr) dynamic_value(const struct link_map *object, ElfW(Sxword) tag)
-{
-    for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag)
-            return entry->d_un.d_ptr;
-    return 0;
-}
-
-// The loader adds the load bias to some of the entries, in place.
-static const void *dynamic_table(const struct link_map *object, ElfW(Sxword) tag)
-{
-    ElfW(Addr) address = dynamic_value(object, tag);
-    return (const void *)(address && address < object->l_addr ? object->l_addr + address : address);
-}
 
 static const void *after(const void *entry, size_t distance)
 {
@@ -86,31 +72,28 @@ static const char *version_of(const struct imports *imports, size_t symbol)
     return NULL;
 }
 
-// The first whose name matches one pattern, and whose version the other. The dynamic section
-// doesn't say how many symbols there are, but each one in use has a relocation.
+struct wanted {
+    const struct imports *imports;
+    const char *name, *version; // patterns
+};
+
+static bool is_wanted(const struct import *import, const void *data)
+{
+    const struct wanted *wanted = data;
+    const char *version = version_of(wanted->imports, import->index);
+    return version && fnmatch(wanted->name, import->name, 0) == 0 &&
+           fnmatch(wanted->version, version, FNM_EXTMATCH) == 0;
+}
+
 static const char *find_import(const struct imports *imports, const char *name, const char *version)
 {
-    static const ElfW(Sxword) tables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
-    for (size_t table = 0; table < sizeof tables / sizeof *tables; table++) {
-        const ElfW(Rela) *relocations = dynamic_table(imports->object, tables[table][0]);
-        size_t count = dynamic_value(imports->object, tables[table][1]) / sizeof *relocations;
-        for (size_t i = 0; relocations && i < count; i++) {
-            size_t symbol = ELF64_R_SYM(relocations[i].r_info);
-            const char *found = imports->strings + imports->symbols[symbol].st_name;
-            const char *its_version = symbol ? version_of(imports, symbol) : NULL;
-            if (its_version && fnmatch(name, found, 0) == 0 &&
-                fnmatch(version, its_version, FNM_EXTMATCH) == 0)
-                return found;
-        }
-    }
-    return NULL;
+    return imports_find(imports->object, is_wanted, &(struct wanted){imports, name, version});
 }
 
 struct need unmet_need(const struct link_map *object)
 {
     struct imports imports = {.object = object,
                               .strings = dynamic_table(object, DT_STRTAB),
-                              .symbols = dynamic_table(object, DT_SYMTAB),
                               .versions = dynamic_table(object, DT_VERSYM)};
     imports.libraries = next_libgomp(&imports, dynamic_table(object, DT_VERNEED));
     if (!imports.libraries)

@@ -1,22 +1,17 @@
-// Routines, teams and defaults.
+// Routines and teams.
 #include "gomp/stand_in.h"
 
 #include "gomp/differences.h"
-#include "gomp/lent.h"
 
 #include <fnmatch.h>
 #include <link.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 typedef uintptr_t handle; // of an allocator or a memory space
 enum {
     PAUSE_SOFT = 1,
     TRAIT_POOL_SIZE = 4,
     TRAIT_PINNED = 7,
-    LARGEST_DEFAULT_STACK = 64 << 20, // libomp follows `ulimit -s` only so far
 };
 
 struct trait {
@@ -164,19 +159,4 @@ STAND_IN("GOMP_5.0", void, GOMP_teams_reg,
     if (thread_limit > 1)
         announce(TEAMS_WIDTH, "GOMP_teams_reg");
     GOMP_teams_reg(body, data, teams, thread_limit, flags);
-}
-
-// libomp reads these at the first OpenMP call. Any other way to set them would start it now.
-__attribute__((constructor)) static void keep_defaults(void)
-{
-    lend_variable("OMP_SCHEDULE", "dynamic,1");
-    lend_variable("KMP_TEAMS_THREAD_LIMIT", "32768"); // not one thread for each CPU at most
-    struct rlimit stack;
-    if (!getenv("GOMP_STACKSIZE") && !getenv("KMP_STACKSIZE") &&
-        getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur != RLIM_INFINITY &&
-        stack.rlim_cur > LARGEST_DEFAULT_STACK) {
-        char size[32];
-        snprintf(size, sizeof size, "%juB", (uintmax_t)stack.rlim_cur);
-        lend_variable("OMP_STACKSIZE", size);
-    }
 }

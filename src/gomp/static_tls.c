@@ -1,7 +1,5 @@
 #include "gomp/static_tls.h"
 
-#include "gomp/lent.h"
-
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
@@ -13,6 +11,9 @@
 
 // The loader reads every entry of this name, so the user's own stays as it is.
 #define TUNABLE "GLIBC_TUNABLES=glibc.rtld.optional_static_tls="
+// Repeats the entry that is meant for this process only, and that its children must not see.
+#define MARK_NAME "_OMPSCOPE_LENT"
+#define MARK MARK_NAME "="
 
 enum {
     DEFAULT_ROOM = 256, // the rest of the loader's surplus is for what the program opens later
@@ -26,9 +27,15 @@ void static_tls_begin(char **its_arguments, char **its_environment)
 {
     arguments = its_arguments;
     environment = its_environment;
-    const char *lent = getenv(LENT_VARIABLE), *entry = lent ? strstr(lent, TUNABLE) : NULL;
-    if (entry)
-        room = strtoul(entry + strlen(TUNABLE), NULL, 10) - SPARE_ROOM / 2;
+    // The array keeps its length, as some runtimes look for the auxiliary vector behind it.
+    static char blank[] = MARK;
+    const char *lent = getenv(MARK_NAME);
+    if (!lent || strncmp(lent, TUNABLE, strlen(TUNABLE)) != 0)
+        return;
+    room = strtoul(lent + strlen(TUNABLE), NULL, 10) - SPARE_ROOM / 2;
+    for (char **entry = environment; *entry; entry++)
+        if (strcmp(*entry, lent) == 0 || strncmp(*entry, MARK, strlen(MARK)) == 0)
+            *entry = blank;
 }
 
 static size_t tls_size(const char *library)
@@ -60,10 +67,9 @@ static const char *program_path(char resolved[PATH_MAX])
 
 static void start_again(void)
 {
-    char tunable[sizeof TUNABLE + 32], lent[sizeof LENT_VARIABLE + sizeof tunable + 8],
-        path[PATH_MAX];
+    char tunable[sizeof TUNABLE + 32], lent[sizeof MARK + sizeof tunable], path[PATH_MAX];
     snprintf(tunable, sizeof tunable, TUNABLE "%zu", needed + SPARE_ROOM);
-    snprintf(lent, sizeof lent, LENT_VARIABLE "=;%s;", tunable);
+    snprintf(lent, sizeof lent, MARK "%s", tunable);
     size_t count = 0;
     while (environment[count])
         count++;
@@ -71,7 +77,7 @@ static void start_again(void)
     if (!extended)
         return;
     for (size_t i = 0; i < count; i++)
-        if (strcmp(environment[i], LENT_VARIABLE "=") != 0)
+        if (strcmp(environment[i], MARK) != 0)
             *next++ = environment[i];
     *next++ = tunable;
     *next = lent;

@@ -3,7 +3,6 @@
 // would then fail to load.
 #pragma once
 
-// Before lent_take_back().
 void static_tls_begin(char **arguments, char **environment);
 // For each library that is loaded with the program. If the room is too small, starts the program
 // again with more; none of its code has run yet.

@@ -1,4 +1,5 @@
 // Each scenario prints what must be the same on libgomp and on libomp.
+#include <fenv.h>
 #include <omp.h>
 #include <sched.h>
 #include <stdint.h>
@@ -166,6 +167,42 @@ static void binding(void)
     printf("apart: %d\n", cpus[0] != cpus[1]);
 }
 
+static void placing(void)
+{
+    int place = 0;
+#pragma omp parallel num_threads(2) reduction(+ : place)
+    place = omp_get_place_num();
+    printf("place %d\n", place);
+}
+
+static void rounding(void)
+{
+    int upward = 0;
+#pragma omp parallel num_threads(2)
+    fesetround(FE_UPWARD);
+#pragma omp parallel num_threads(2) reduction(+ : upward)
+    upward += fegetround() == FE_UPWARD;
+    printf("%d threads round up, serial code %d\n", upward, fegetround() == FE_UPWARD);
+}
+
+static void settings(void)
+{
+    omp_sched_t kind;
+    int chunk, threads = 0;
+#pragma omp parallel reduction(+ : threads)
+    threads++;
+    omp_get_schedule(&kind, &chunk);
+    printf("%d threads, schedule %d,%d, %d teams, dynamic %d\n", threads, kind & 0xFF, chunk,
+           omp_get_max_teams(), omp_get_dynamic());
+}
+
+static void late_settings(void)
+{
+    setenv("OMP_NUM_THREADS", "1", 1);
+    settings();
+    printf("%s, %s\n", getenv("OMP_NUM_THREADS"), getenv("OMP_SCHEDULE") ? "changed" : "untouched");
+}
+
 static void child(void)
 {
     constructs();
@@ -183,7 +220,8 @@ int main(int argc, char **argv)
     } scenarios[] = {SCENARIO(constructs),      SCENARIO(defaults),       SCENARIO(newer_routines),
                      SCENARIO(undeferred_copy), SCENARIO(task_reduction), SCENARIO(hard_pause),
                      SCENARIO(deep_stack),      SCENARIO(binding),        SCENARIO(child),
-                     SCENARIO(downwards),       SCENARIO(taskloops)};
+                     SCENARIO(downwards),       SCENARIO(taskloops),      SCENARIO(placing),
+                     SCENARIO(rounding),        SCENARIO(settings),       SCENARIO(late_settings)};
     for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(argv[1], scenarios[i].name) == 0)
             scenarios[i].run();
