@@ -17,6 +17,7 @@ ENDINGS = {
     "fault": (-signal.SIGSEGV, "SIGSEGV"),
     "overflow": (-signal.SIGSEGV, "SIGSEGV"),
     TERM: (-signal.SIGTERM, "SIGTERM"),
+    "kill": (-signal.SIGTERM, "SIGTERM"),
     str(signal.SIGINT.value): (-signal.SIGINT, "SIGINT"),
 }
 
@@ -109,6 +110,10 @@ def test_other_threads_stand_still_during_the_report(endings, tmp_path, mode):
     (TERM, "exits", "early", 9),
     (TERM, "exits", "late", 9),
     (TERM, "raises", "early", -signal.SIGTERM),
+    (TERM, "raises", "late", -signal.SIGTERM),
+    (TERM, "chains", "late", -signal.SIGTERM),
+    (TERM, "fills in", "late", 3),
+    ("fault", "raises", "late", -signal.SIGSEGV),
     ("fault", "raises", "early", -signal.SIGSEGV),
     ("fault", "once", "early", -signal.SIGSEGV),
     ("fault", "chains", "late", -signal.SIGSEGV),
@@ -122,8 +127,18 @@ def test_the_programs_handlers_keep_working(endings, tmp_path, how, handler, whe
     harm.assert_work(results)
 
 
-def test_a_later_handler_that_restores_the_default_leaves_it_to_report(endings, tmp_path):
-    process = harm.run_unharmed(tmp_path, [endings, TERM, 0, "raises", "late"])
+@pytest.mark.parametrize("flags", [["-Dsignal=__sysv_signal"], ["-fno-plt"],
+                                   ["-Wl,-z,now"], ["-no-pie", "-fno-pie"]], ids=" ".join)
+def test_a_handler_finds_the_default_however_it_is_linked(tmp_path, flags):
+    program = tmp_path / "endings"
+    harness.check([harness.CLANG, "-fopenmp", "-g", *flags, harness.PROGRAMS / "harm/endings.c",
+                   "-o", program])
+    results = harm.measure_unharmed(tmp_path, [program, TERM, 0, "fills in", "late"])
+    assert results.process.returncode == 3
+
+
+def test_a_handler_that_signals_the_whole_process_leaves_it_to_report(endings, tmp_path):
+    process = harm.run_unharmed(tmp_path, [endings, TERM, 0, "kills", "late"])
     assert process.returncode == -signal.SIGTERM
     assert_ended_in_region(harm.report(tmp_path / "results"), 0)
 

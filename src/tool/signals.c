@@ -1,16 +1,20 @@
 #include "tool/signals.h"
 
+#include "support/imports.h"
 #include "tool/ending.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
-static const int watched[] = {SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,  SIGTRAP, SIGSYS,
-                              SIGABRT, SIGTERM, SIGINT,  SIGQUIT, SIGHUP,  SIGPIPE,
-                              SIGXCPU, SIGXFSZ, SIGALRM, SIGUSR1, SIGUSR2};
+static const int fatal[] = {SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,  SIGTRAP, SIGSYS,
+                            SIGABRT, SIGTERM, SIGINT,  SIGQUIT, SIGHUP,  SIGPIPE,
+                            SIGXCPU, SIGXFSZ, SIGALRM, SIGUSR1, SIGUSR2};
 
-static struct sigaction programs[NSIG];
+static const struct sigaction default_action = {.sa_handler = SIG_DFL};
+
+static bool is_watched[NSIG];
+static struct sigaction programs[NSIG]; // as they were when OpenMP started
 
 static struct sigaction action_for(int signal)
 {
@@ -24,59 +28,126 @@ static bool is_fault(int signal)
     return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL;
 }
 
+static void report_and_step_aside(int signal)
+{
+    ending_report(ENDING_SIGNAL, signal);
+    sigaction(signal, &default_action, NULL);
+}
+
 // Stands in for the default action.
 static void on_fatal_signal(int signal)
 {
-    // A handler that came later may pass the signal on to whichever it found. It would have found
-    // none, so the decision stays with it. Only a crash is fatal all the same: a fault that nobody
-    // deals with comes back for ever.
+    // A library that was loaded later has seen this handler, and may pass the signal on to it. It
+    // would have found none, so the decision stays with it. Only a crash is fatal all the same: a
+    // fault that nobody deals with comes back for ever.
     if (action_for(signal).sa_handler != on_fatal_signal && !is_fault(signal) && signal != SIGABRT)
         return;
-    ending_report(ENDING_SIGNAL, signal);
-    sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    report_and_step_aside(signal);
     raise(signal); // arrives when this returns, so a core dump shows the program's own frame
 }
 
-// Whether the process dies as soon as the program's handler has returned.
-static bool is_doomed(int signal, const siginfo_t *info)
+static void replace_default(int signal)
 {
-    sigset_t pending;
-    sigpending(&pending);
-    if (action_for(signal).sa_handler == SIG_DFL &&
-        (sigismember(&pending, signal) || (is_fault(signal) && info && info->si_code > 0)))
-        return true;
-    // abort() raises it again, whatever the handler did.
-    return signal == SIGABRT && info && info->si_code == SI_TKILL && info->si_pid == getpid();
+    struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK};
+    sigfillset(&action.sa_mask);
+    if (is_watched[signal] && action_for(signal).sa_handler == SIG_DFL)
+        sigaction(signal, &action, NULL);
 }
 
 static void around_programs_handler(int signal, siginfo_t *info, void *context)
 {
-    // The program may have put this handler back with signal(), and then `info` is nothing.
-    struct sigaction installed = action_for(signal);
-    bool has_info = installed.sa_flags & SA_SIGINFO;
+    // Such a library may have put this handler back with signal(), and then `info` is nothing.
+    bool has_info = action_for(signal).sa_flags & SA_SIGINFO;
     if (programs[signal].sa_flags & SA_SIGINFO)
         programs[signal].sa_sigaction(signal, info, context);
     else
         programs[signal].sa_handler(signal);
-    int error = errno;
-    if (is_doomed(signal, has_info ? info : NULL))
+    // abort() raises it again, whatever the handler did.
+    if (signal == SIGABRT && has_info && info && info->si_code == SI_TKILL &&
+        info->si_pid == getpid())
         ending_report(ENDING_SIGNAL, signal);
-    errno = error;
+    else
+        replace_default(signal);
 }
 
 void signals_watch(void)
 {
-    for (size_t i = 0; i < sizeof watched / sizeof *watched; i++) {
-        struct sigaction action = programs[watched[i]] = action_for(watched[i]);
-        if (action.sa_handler == SIG_IGN)
-            continue;
-        if (action.sa_handler == SIG_DFL) {
-            action = (struct sigaction){.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK};
-            sigfillset(&action.sa_mask);
-        } else {
+    for (const int *signal = fatal; signal < fatal + sizeof fatal / sizeof *fatal; signal++) {
+        struct sigaction action = programs[*signal] = action_for(*signal);
+        is_watched[*signal] = true;
+        replace_default(*signal);
+        if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) {
             action.sa_sigaction = around_programs_handler;
             action.sa_flags |= SA_SIGINFO;
+            sigaction(*signal, &action, NULL);
         }
-        sigaction(watched[i], &action, NULL);
     }
+}
+
+// What the program would have found without the tool.
+static struct sigaction unmasked(int signal, struct sigaction found)
+{
+    return found.sa_handler == on_fatal_signal             ? default_action
+           : found.sa_sigaction == around_programs_handler ? programs[signal]
+                                                           : found;
+}
+
+static int programs_sigaction(int signal, const struct sigaction *action, struct sigaction *old)
+{
+    if (sigaction(signal, action, old) != 0)
+        return -1;
+    if (old)
+        *old = unmasked(signal, *old);
+    if (action)
+        replace_default(signal);
+    return 0;
+}
+
+static sighandler_t after_setting(int signal, sighandler_t old)
+{
+    if (old == SIG_ERR)
+        return old;
+    old = unmasked(signal, (struct sigaction){.sa_handler = old}).sa_handler;
+    replace_default(signal);
+    return old;
+}
+
+static sighandler_t programs_signal(int number, sighandler_t handler)
+{
+    return after_setting(number, signal(number, handler));
+}
+
+// What signal() is in strict ISO C.
+static sighandler_t programs_sysv_signal(int number, sighandler_t handler)
+{
+    return after_setting(number, __sysv_signal(number, handler));
+}
+
+// The default action is over before kill() returns. A handler on another thread would not be.
+static int programs_kill(pid_t process, int signal)
+{
+    if ((process && process != getpid()) || signal <= 0 || signal >= NSIG || !is_watched[signal] ||
+        action_for(signal).sa_handler != on_fatal_signal)
+        return kill(process, signal);
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    if (sigismember(&blocked, signal)) // perhaps on every thread, and then it ends nothing
+        sigaction(signal, &default_action, NULL);
+    else
+        report_and_step_aside(signal);
+    int result = kill(process, signal);
+    replace_default(signal);
+    return result;
+}
+
+void signals_hide(void)
+{
+    const struct redirection calls[] = {
+        {"sigaction", CODE(sigaction), CODE(programs_sigaction)},
+        {"signal", CODE(signal), CODE(programs_signal)},
+        {"__sysv_signal", CODE(__sysv_signal), CODE(programs_sysv_signal)},
+        {"kill", CODE(kill), CODE(programs_kill)},
+        {0},
+    };
+    imports_redirect(calls, ALL_OTHER_OBJECTS, fatal);
 }

@@ -114,6 +114,21 @@ static void report_at_exit(int status, void *unused)
     ending_report(ENDING_EXIT, status & 0xFF);
 }
 
+static void keep_quiet(const char *text, bool has_default)
+{
+    (void)text, (void)has_default;
+}
+
+__attribute__((constructor)) static void hide_handlers(void)
+{
+    int error = errno;
+    settings_default(&settings);
+    settings_read_environment(&settings, keep_quiet);
+    if (settings.signal_handlers)
+        signals_hide();
+    errno = error;
+}
+
 // A handler that is registered now runs after every destructor, the runtime's included.
 __attribute__((destructor)) static void report_last(void)
 {

@@ -1,5 +1,6 @@
 #include "command/launch/child.h"
 
+#include "command/launch/witness.h"
 #include "record/launcher.h"
 #include "support/text.h"
 
@@ -63,14 +64,17 @@ struct child_end child_run(char **arguments)
         print_error("cannot run '%s': %s", arguments[0], strerror(errno));
         return end;
     }
+    struct witness witness = witness_start();
     while (waitpid(end.pid, &end.status, WNOHANG) == 0) {
         siginfo_t sent;
         int signal = sigwaitinfo(&signals, &sent);
-        // What the terminal sends, the program has had already.
-        bool is_from_terminal = sent.si_code == SI_KERNEL && signal != SIGHUP && signal != SIGALRM;
-        if (signal > 0 && signal != SIGCHLD && !is_from_terminal && sent.si_pid != end.pid)
+        if (signal <= 0 || signal == SIGCHLD)
+            continue;
+        bool has_had_it = witness_has_had(&witness, signal) && getpgid(end.pid) == getpgrp();
+        if (!has_had_it && sent.si_pid != end.pid)
             kill(end.pid, signal);
     }
+    witness_dismiss(&witness);
     return end;
 }
 

@@ -29,6 +29,10 @@ static void handle(int number)
     } else if (is(handler, "raises") || is(handler, "chains")) {
         signal(number, SIG_DFL);
         raise(number);
+    } else if (is(handler, "kills")) {
+        signal(number, SIG_DFL);
+        kill(getpid(), number);
+        _exit(1);
     }
 }
 // NOLINTEND(bugprone-signal-handler,cert-msc54-cpp,cert-sig30-c)
@@ -38,8 +42,11 @@ static void install_handlers(void)
     const int numbers[] = {SIGTERM, SIGSEGV, SIGABRT, SIGCHLD};
     struct sigaction action = {.sa_handler = is(handler, "ignores") ? SIG_IGN : handle,
                                .sa_flags = is(handler, "once") ? (int)SA_RESETHAND : 0};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        if (is(handler, "fills in") && signal(numbers[i], SIG_IGN) != SIG_DFL)
+            abort();
         sigaction(numbers[i], &action, &found[numbers[i]]);
+    }
 }
 
 static int overflow(const volatile char *above)
@@ -60,6 +67,8 @@ static void end(void)
         *nowhere = 1;
     if (is(how, "overflow"))
         sink = overflow("x");
+    if (is(how, "kill") && kill(getpid(), SIGTERM) == 0)
+        _exit(1);
     raise((int)strtol(how, NULL, 10));
 }
 
