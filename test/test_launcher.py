@@ -1,8 +1,11 @@
 """`ompscope run` can't be told from the program, and saves what a kill leaves behind."""
 
 import os
+import re
 import shutil
 import signal
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -67,6 +70,8 @@ def test_options_stand_for_the_variables(hosts, tmp_path):
     (["--outputs=pdf"], {}, ["--outputs", "'pdf'", "summary, profile"]),
     (["--events", "+everything"], {}, ["--events", "'everything'", "mutex"]),
     (["--recording-limit=3"], {}, ["--recording-limit", "'3'"]),
+    (["--dir"], {}, ["--dir needs a value"]),
+    (["--dir", "--outputs=profile"], {}, ["--dir needs a value"]),
     (["--nonsense"], {}, ["--nonsense"]),
     ([], {"OMPSCOPE_EVENTS": "most"}, ["OMPSCOPE_EVENTS", "'most'", "standard"]),
     ([], {"OMPSCOPE_OUTPUT": "otf2"}, ["OMPSCOPE_OUTPUT ", "OMPSCOPE_OUTPUTS"]),
@@ -111,6 +116,54 @@ def test_signals_are_passed_on(hosts, folder, sent, to_whom):
         assert process.wait(60) == -sent
         assert process.stderr.read().count("Results in") == 1
     harm.assert_work(harm.results_in(folder))
+
+
+# A real-time signal is queued as often as it is sent. The second kind ends the count.
+COUNT_SIGNALS = """
+import os, signal, sys
+counted, last = signal.SIGRTMIN, signal.SIGRTMIN + 1
+signal.pthread_sigmask(signal.SIG_BLOCK, [counted, last])
+if sys.argv[1] == "apart":
+    os.setpgid(0, 0)
+print("waiting", flush=True)
+while signal.sigwait([counted, last]) == counted:
+    print("got one", flush=True)
+"""
+
+
+@pytest.mark.parametrize("group", ["same", "apart"])
+def test_a_signal_arrives_once_whoever_it_was_sent_to(folder, group):
+    command = [*RUN, sys.executable, "-c", COUNT_SIGNALS, group]
+    with harm.started(command, harm.environment(folder)) as process:
+        assert process.stdout.readline() == "waiting\n"
+        for send in os.killpg, os.kill, os.killpg, os.kill:
+            harm.wait_until(lambda: is_idle_launcher(process.pid))
+            send(process.pid, signal.SIGRTMIN)
+            assert process.stdout.readline() == "got one\n"
+        os.kill(process.pid, signal.SIGRTMIN + 1)
+        assert process.stdout.read() == "" and process.wait(60) == 0
+
+
+def is_idle_launcher(pid):
+    """It has dealt with every signal, and waits for the next."""
+    task = Path(f"/proc/{pid}")
+    # While it waits for signals, they don't show as blocked.
+    status = (task / "status").read_text()
+    return all(re.search(line, status) for line in (r"State:\sS", r"ShdPnd:\s0+\n",
+                                                    r"SigBlk:\s0+\n"))
+
+
+def test_a_folder_that_goes_during_the_run_is_named(hosts, tmp_path):
+    done = launch(tmp_path, "--dir=results", "sh", "-c", f"{hosts} brief; mv results moved")
+    assert done.returncode == 0 and "results' was moved or removed during the run" in done.stderr
+    harness.check([harness.COMMAND, "report", tmp_path / "moved"])
+    assert harness.Results(tmp_path / "moved").rows("parallel")
+
+
+def test_a_folder_that_cannot_be_written_is_the_only_cause_given(hosts, tmp_path):
+    done = launch(tmp_path, "env", "OMPSCOPE_DIR=/proc/absent", hosts, "brief")
+    [line] = done.stderr.splitlines()
+    assert "cannot write results to '/proc/absent'" in line
 
 
 def test_the_program_does_not_outlive_a_killed_launcher(hosts, tmp_path, folder):

@@ -137,6 +137,7 @@ def test_with_no_room_anywhere_the_losses_are_counted(build, hosts, tmp_path, mo
     lost = results.profile["lost_events"]
     assert results.profile["events"] + lost == whole
     assert lost > 0 and f"{lost:,} events are lost: No space left" in results.summary
+    assert results.profile["complete"] and "inside an OpenMP construct" not in results.summary
 
 
 @in_both_modes

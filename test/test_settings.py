@@ -1,5 +1,7 @@
 """Settings work as people type them, and a bad one costs one clear line."""
 
+import os
+import pwd
 import re
 
 import pytest
@@ -146,6 +148,13 @@ def test_an_unwritable_folder_costs_one_line(program, tmp_path, folder):
 def test_spellings_of_a_folder(program, tmp_path, typed, meant):
     run([program], cwd=tmp_path, env=environment(OMPSCOPE_DIR=typed, HOME=tmp_path / "home"))
     assert Results(tmp_path / meant).row("parallel")["count"] == 1
+
+
+def test_a_folder_in_a_named_users_home(program, tmp_path):
+    user = pwd.getpwuid(os.getuid())
+    typed = f"~{user.pw_name}/{os.path.relpath(tmp_path, os.path.realpath(user.pw_dir))}/out"
+    run([program], cwd=tmp_path, env=environment(OMPSCOPE_DIR=typed))
+    assert Results(tmp_path / "out").row("parallel")["count"] == 1
 
 
 def test_a_taken_folder_is_left_alone(program, measure, tmp_path):

@@ -6,12 +6,13 @@
 
 #include <signal.h>
 
-// A worker in a closing barrier may be idle; if it isn't, its primary is in the region too.
+// A worker in a closing barrier may be idle; if it isn't, its primary is in the region too. Where
+// a thread was whose last events are lost is not known.
 static bool is_any_construct_open(const struct run *run)
 {
-    for (size_t i = 0; i < run->thread_count; i++) {
+    for (size_t i = 0; !run->recording->info.lost_events && i < run->thread_count; i++) {
         const struct thread_run *thread = &run->threads[i];
-        if (!thread->at_end.has_ended && thread->at_end.kind != KIND_NONE &&
+        if (thread->is_whole && !thread->at_end.has_ended && thread->at_end.kind != KIND_NONE &&
             !thread->replay->is.is_helper && thread->replay->is.thread_type != THREAD_WORKER)
             return true;
     }

@@ -113,6 +113,7 @@ static void limit_descriptors(void)
 void session_say_unwritable(const char *folder)
 {
     say("cannot write results to '%s': %s. The program runs unmeasured.", folder, strerror(errno));
+    launcher_tell(TOLD_REFUSAL, folder);
 }
 
 bool session_begin(const char *wanted_folder)

@@ -2,7 +2,23 @@
 
 #include "support/text.h"
 
-GOptionContext *options_describe(const struct usage *usage)
+// As after an unset variable in a script. GOption would take the next option for the value.
+static const char *find_bare_option(const struct usage *usage, char **word)
+{
+    for (; *word && !g_str_equal(*word, "--") && (**word == '-' || !usage->runs_a_program); word++)
+        for (const GOptionEntry *entry = usage->entries; entry && entry->long_name; entry++) {
+            if (entry->arg == G_OPTION_ARG_NONE || !g_str_has_prefix(*word, "--") ||
+                !g_str_equal(*word + 2, entry->long_name))
+                continue;
+            if (!word[1] || g_str_has_prefix(word[1], "--"))
+                return *word;
+            word++;
+            break;
+        }
+    return NULL;
+}
+
+static GOptionContext *describe(const struct usage *usage)
 {
     GOptionContext *options = g_option_context_new(usage->operands);
     g_autofree char *example = g_strdup_printf("Example:\n  %s\n", usage->example);
@@ -14,15 +30,23 @@ GOptionContext *options_describe(const struct usage *usage)
     return options;
 }
 
+bool options_read(const struct usage *usage, int *argc, char ***argv)
+{
+    const char *name = **argv, *bare = find_bare_option(usage, *argv + 1);
+    g_autoptr(GOptionContext) options = describe(usage);
+    g_autoptr(GError) error = NULL;
+    if (bare)
+        print_error("%s needs a value; see `ompscope %s --help`", bare, name);
+    else if (!g_option_context_parse(options, argc, argv, &error))
+        print_error("%s; see `ompscope %s --help`", error->message, name);
+    return !bare && !error;
+}
+
 char **options_parse(const struct usage *usage, int argc, char **argv)
 {
     const char *name = argv[0];
-    g_autoptr(GOptionContext) options = options_describe(usage);
-    g_autoptr(GError) error = NULL;
-    if (!g_option_context_parse(options, &argc, &argv, &error)) {
-        print_error("%s; see `ompscope %s --help`", error->message, name);
+    if (!options_read(usage, &argc, &argv))
         return NULL;
-    }
     int first = 1 + (argc > 1 && strcmp(argv[1], "--") == 0);
     if (argc - first < usage->fewest || argc - first > usage->most) {
         print_error("%s takes %s; see `ompscope %s --help`", name, usage->needs, name);

@@ -12,8 +12,9 @@ struct usage {
     bool runs_a_program;         // so options end at the first operand
 };
 
-GOptionContext *options_describe(const struct usage *usage);
-// Answers --help. Returns the operands, ending with NULL; or NULL, after a message.
+// Answers --help, and takes the options out of the arguments. False after a message.
+bool options_read(const struct usage *usage, int *argc, char ***argv);
+// The same. Returns the operands, ending with NULL; or NULL, after a message.
 char **options_parse(const struct usage *usage, int argc, char **argv);
 
 // The items of a list as people type one, in lower case.

@@ -83,12 +83,8 @@ static bool parse_arguments(int *argc, char ***argv)
         .example = "ompscope run --outputs summary,profile -- ./solver input.dat",
         .entries = entries,
         .runs_a_program = true};
-    g_autoptr(GOptionContext) options = options_describe(&usage);
     complete_switches(*argv + 1);
-    g_autoptr(GError) error = NULL;
-    bool is_good = g_option_context_parse(options, argc, argv, &error) && apply_options(values);
-    if (error)
-        print_error("%s", error->message);
+    bool is_good = options_read(&usage, argc, argv) && apply_options(values);
     for (size_t i = 0; i < count; i++)
         g_free(values[i]);
     g_free(values);
@@ -175,6 +171,13 @@ static void leave_place(const struct place_taken *place, const char *program, co
                         const struct child_end *end)
 {
     bool has_results = report_abandoned(place, told, end);
+    uint32_t places;
+    if (has_results && !job_read_size(place->job, &places)) {
+        print_error("'%s' was moved or removed during the run. If you have it, run `ompscope "
+                    "report` on it.",
+                    place->job);
+        return;
+    }
     g_autofree char *name = g_strdup_printf(RANK_PREFIX "%u", place->rank.number);
     if (job_leave(place->job, name, (uint32_t)getpid(), stderr) != JOB_EMPTY)
         return;
@@ -182,7 +185,7 @@ static void leave_place(const struct place_taken *place, const char *program, co
     if (place->is_new_folder)
         rmdir(place->job);
     if (end->pid > 0 && !has_results)
-        unmeasured_explain(program, told);
+        unmeasured_explain(program, told, end->status != 0);
 }
 
 int command_run(int argc, char **argv)

@@ -1,5 +1,7 @@
 #include "join/spool.h"
 
+#include "record/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -61,10 +63,12 @@ static void write_chunk(const struct spool *spool, uint64_t chunk, const char *b
     struct spool_files *files = spool->files;
     if (files->error)
         return;
-    ssize_t written =
-        pwrite(files->fds[spool->file], bytes, SPOOL_CHUNK_BYTES, spool->chunks[chunk].offset);
+    off_t offset = spool->chunks[chunk].offset;
+    ssize_t written = pwrite(files->fds[spool->file], bytes, SPOOL_CHUNK_BYTES, offset);
     if (written != SPOOL_CHUNK_BYTES)
-        files->error = written < 0 ? errno : ENOSPC;
+        files->error = written >= 0 && file_size_allowed((uint64_t)offset + SPOOL_CHUNK_BYTES)
+                           ? ENOSPC
+                           : errno;
 }
 
 static char *read_chunk(const struct spool *spool, uint64_t chunk, char *buffer)

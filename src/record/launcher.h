@@ -11,7 +11,7 @@
 enum told {
     TOLD_RESULTS = 'r', // the folder that it records in
     // For when nothing is measured:
-    TOLD_REFUSAL = 'x',    // the binary
+    TOLD_REFUSAL = 'x',    // a binary or folder, about which it has said all
     TOLD_TOOLS_OFF = 'o',  // the value of OMP_TOOL
     TOLD_OTHER_TOOL = 't', // the value of OMP_TOOL_LIBRARIES
     TOLD_RUNTIME = 'm',    // a runtime that was loaded

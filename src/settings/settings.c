@@ -1,6 +1,8 @@
 #include "settings/settings.h"
 
 #include <ctype.h>
+#include <glob.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,10 +76,16 @@ static int choose(struct item item, const char *const *choices, struct complaint
 
 static bool parse_folder(struct settings *settings, const char *text, struct complaint *complaint)
 {
-    // Quotes and `env` leave the tilde to us.
-    const char *home = text[0] == '~' && (text[1] == '/' || !text[1]) ? getenv("HOME") : NULL;
-    return snprintf(settings->folder, sizeof settings->folder, "%s%s", home ? home : "",
-                    text + (home != NULL)) < RESULTS_MAX ||
+    // Quotes, `env` and `--dir=` leave the tilde to us.
+    char tilde[LOGIN_NAME_MAX];
+    int length = text[0] == '~' ? (int)strcspn(text, "/") : 0;
+    snprintf(tilde, sizeof tilde, "%.*s", length, text);
+    glob_t home = {0};
+    bool has_home = length && glob(tilde, GLOB_TILDE | GLOB_NOCHECK, NULL, &home) == 0;
+    int total = snprintf(settings->folder, sizeof settings->folder, "%s%s",
+                         has_home ? home.gl_pathv[0] : "", text + (has_home ? length : 0));
+    globfree(&home);
+    return total < RESULTS_MAX ||
            complain(complaint, "the path is longer than %d bytes", RESULTS_MAX);
 }
 

@@ -48,7 +48,7 @@ static const char *find_static_libgomp(const char *program, const GPtrArray *tol
     return path && has_static_libgomp(path) ? program : NULL;
 }
 
-static char *find_cause(const char *program, const GPtrArray *told)
+static char *find_cause(const char *program, const GPtrArray *told, bool has_failed)
 {
     const char *tool = first_told(told, TOLD_TOOLS_OFF);
     if (tool)
@@ -63,6 +63,8 @@ static char *find_cause(const char *program, const GPtrArray *told)
                                "with the shared one: without -static or libgomp.a.",
                                binary);
     const char *runtime = first_told(told, TOLD_RUNTIME);
+    if (runtime && has_failed)
+        return g_strdup("the program failed before its OpenMP runtime had started the tool.");
     if (runtime)
         return g_strdup_printf("%s was loaded, but never started the tool. Either this run reached "
                                "no OpenMP construct, or that runtime was built without OMPT.",
@@ -71,10 +73,10 @@ static char *find_cause(const char *program, const GPtrArray *told)
                     "-fopenmp?), or was started by one that clears the environment.");
 }
 
-void unmeasured_explain(const char *program, const GPtrArray *told)
+void unmeasured_explain(const char *program, const GPtrArray *told, bool has_failed)
 {
     if (first_told(told, TOLD_REFUSAL))
         return;
-    g_autofree char *cause = find_cause(program, told);
+    g_autofree char *cause = find_cause(program, told, has_failed);
     print_error("nothing was measured: %s", cause);
 }
