@@ -1,5 +1,7 @@
 """The right cause and advice where totals and means would mislead, on scripted events."""
 
+import re
+
 import pytest
 from pytest import approx
 
@@ -139,6 +141,15 @@ def test_the_wait_for_a_detached_task_is_on_the_critical_path(play):
         TASK, 305 * MS)
 
 
-def test_serial_code_around_other_threads_than_the_main_one(build, measure, outputs):
-    results = measure(build("findings/native_threads.c"), OMPSCOPE_OUTPUTS=outputs)
-    assert gains(results)["serial_code", results.row("parallel")["line"]] >= 0.95 * 300 * MS / 2
+@pytest.mark.parametrize("main_thread", [[], ["sets the number of threads"]])
+def test_other_threads_than_the_main_one(build, measure, outputs, main_thread):
+    results = measure(build("findings/native_threads.c"), *main_thread, OMPSCOPE_OUTPUTS=outputs)
+    region = results.row("parallel")["line"]
+    assert results.profile["most_threads_at_once"] == 2
+    assert gains(results)["serial_code", region] >= 0.95 * 300 * MS / 2
+    ratio = re.search(r"works (\S+)x as long", messages(results)["load_imbalance", region])
+    assert float(ratio[1]) == approx(2, abs=0.6)
+    if results.profile["timeline_complete"]:
+        [path] = [one for one in results.profile["task_graph"]["critical_path"]
+                  if one["line"] == region]
+        assert path["time_ns"] >= 0.99 * 2 * 200 * MS

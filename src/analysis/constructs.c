@@ -88,6 +88,7 @@ static void add_time(struct construct *construct, struct thread_share share)
     struct thread_share *last = &g_array_index(shares, struct thread_share, shares->len - 1);
     last->time_ns += share.time_ns;
     last->wait_ns += share.wait_ns;
+    last->entries += share.entries;
     construct->time_ns += share.time_ns;
     construct->wait_ns += share.wait_ns;
 }
@@ -104,7 +105,7 @@ static void add_row(struct construct *construct, const struct run *run, uint32_t
         construct->count += row->count;
     if (kind->gives & GIVES_TIME)
         add_time(construct, (struct thread_share){thread, duration_ns(timebase, row->time),
-                                                  duration_ns(timebase, row->wait)});
+                                                  duration_ns(timebase, row->wait), row->count});
     if (kind->gives & GIVES_DURATIONS) {
         construct->durations += row->count;
         construct->duration_total_ns += duration_ns(timebase, row->time);

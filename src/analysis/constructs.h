@@ -6,6 +6,7 @@
 struct thread_share {
     uint32_t thread;
     uint64_t time_ns, wait_ns;
+    uint64_t entries;
 };
 
 struct detail {

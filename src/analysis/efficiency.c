@@ -20,15 +20,24 @@ static bool uses_openmp(const struct replay *replay)
     return false;
 }
 
-// libomp starts a league's workers in advance, for regions that may never come. It also calls any
-// thread initial that so much as names a user region.
-static bool is_counted(const struct thread_run *run)
+static bool any_uses_openmp(const struct run *run)
 {
-    const struct progress *thread = &run->replay->is;
+    for (size_t i = 0; i < run->thread_count; i++)
+        if (uses_openmp(run->threads[i].replay))
+            return true;
+    return false;
+}
+
+// libomp starts a league's workers in advance, for regions that may never come. It also calls any
+// thread initial that so much as names a user region, or sets the number of threads for another.
+static bool is_counted(const struct run *run, const struct thread_run *one)
+{
+    const struct progress *thread = &one->replay->is;
     bool is_initial = thread->thread_type == THREAD_INITIAL &&
-                      (thread->is_main || run->number == 0 || uses_openmp(run->replay));
+                      (uses_openmp(one->replay) || ((thread->is_main || one->number == 0) &&
+                                                    (!one->is_whole || !any_uses_openmp(run))));
     return !thread->is_helper && (is_initial || thread->joined_a_team ||
-                                  (thread->thread_type == THREAD_WORKER && !run->is_whole));
+                                  (thread->thread_type == THREAD_WORKER && !one->is_whole));
 }
 
 struct thread_time thread_time_of(const struct run *run, size_t index)
@@ -37,7 +46,7 @@ struct thread_time thread_time_of(const struct run *run, size_t index)
     uint64_t wall = moment_ns(&run->timebase, run->end), busy = 0;
     struct thread_time time = {.thread = run->threads[index].number,
                                .type = type_name(thread),
-                               .is_counted = is_counted(&run->threads[index]),
+                               .is_counted = is_counted(run, &run->threads[index]),
                                .begin_ns = MIN(wall, moment_ns(&run->timebase, thread->begin)),
                                .end_ns = MIN(wall, moment_ns(&run->timebase, thread->end))};
     for (int activity = ACTIVITY_USEFUL; activity < ACTIVITY_COUNT; activity++)

@@ -36,13 +36,13 @@ static void add_to_line(struct task_graph *graph, GHashTable *numbers, struct co
 }
 
 static void list_lines(struct task_graph *graph, GHashTable *numbers, const struct run *run,
-                       const struct constructs *constructs, size_t owner)
+                       const struct constructs *constructs, const bool *is_on_path)
 {
     uint64_t rest = graph->span_ns;
     for (uint32_t i = 0; i < run->join->path_rows.count; i++) {
         const struct keyed_ticks *row = table_at(&run->join->path_rows, i);
         struct construct *construct = constructs_find(constructs, (uint32_t)row->key);
-        if (row->key >> 32 != owner || !construct)
+        if (!is_on_path[row->key >> 32] || !construct)
             continue;
         uint64_t ns = MIN(rest, duration_ns(&run->timebase, row->ticks));
         add_to_line(graph, numbers, construct, ns);
@@ -85,29 +85,81 @@ static uint64_t fixed_span_ns(const struct task_graph *graph)
     return ns;
 }
 
+struct turn {
+    size_t thread;
+    uint64_t begin, end, span;
+    uint64_t best;  // of any chain among this turn and those that end earlier
+    guint previous; // how many end before it begins
+};
+
+static int earliest_end_first(const void *a, const void *b)
+{
+    return ASCENDING(((const struct turn *)a)->end, ((const struct turn *)b)->end);
+}
+
+static guint count_ended(const struct turn *turns, guint count, uint64_t time)
+{
+    guint low = 0;
+    while (low < count) {
+        guint middle = low + (count - low) / 2;
+        if (turns[middle].end <= time)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+static uint64_t best_of(const struct turn *turns, guint count)
+{
+    return count ? turns[count - 1].best : 0;
+}
+
+// Native threads that live side by side are independent; one that begins after another's end
+// follows it. Marks the heaviest chain, and returns its thread with the longest span.
+static size_t chain_turns(struct task_graph *graph, GArray *list, bool *is_on_path)
+{
+    g_array_sort(list, earliest_end_first);
+    struct turn *turns = (struct turn *)list->data, longest = {0};
+    for (guint i = 0; i < list->len; i++) {
+        turns[i].previous = count_ended(turns, i, turns[i].begin);
+        turns[i].best = MAX(best_of(turns, i), turns[i].span + best_of(turns, turns[i].previous));
+    }
+    graph->span_ns = best_of(turns, list->len);
+    for (guint left = list->len; left-- > 0;)
+        if (turns[left].best > best_of(turns, left)) {
+            is_on_path[turns[left].thread] = true;
+            longest = turns[left].span > longest.span ? turns[left] : longest;
+            left = turns[left].previous;
+        }
+    return longest.thread;
+}
+
 struct task_graph task_graph_of(const struct run *run, const struct constructs *constructs)
 {
     struct task_graph graph = {.lines = g_array_new(false, false, sizeof(struct path_line))};
     if (!run->join)
         return graph;
-    // Native threads run side by side, so the span is the longest of theirs.
-    size_t owner = 0;
+    g_autoptr(GArray) turns = g_array_new(false, false, sizeof(struct turn));
     for (size_t i = 0; i < run->thread_count; i++) {
         const struct joined_thread *thread = &run->join->threads[i];
-        if (!thread_time_of(run, i).is_counted)
+        struct thread_time time = thread_time_of(run, i);
+        if (!time.is_counted)
             continue;
         uint64_t unrecorded = unrecorded_work_ns(run, i);
-        uint64_t span = duration_ns(&run->timebase, thread->span) + unrecorded;
         graph.work_ns +=
             duration_ns(&run->timebase, thread->work + thread->unseen_work) + unrecorded;
-        if (span > graph.span_ns) {
-            graph.span_ns = span;
-            owner = i;
-        }
+        struct turn turn = {.thread = i,
+                            .begin = time.begin_ns,
+                            .end = time.end_ns,
+                            .span = duration_ns(&run->timebase, thread->span) + unrecorded};
+        g_array_append_val(turns, turn);
     }
+    g_autofree bool *is_on_path = g_new0(bool, run->thread_count);
+    size_t owner = chain_turns(&graph, turns, is_on_path);
     uint64_t shortenable = MIN(graph.work_ns, moment_ns(&run->timebase, run->timeline_end));
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    list_lines(&graph, numbers, run, constructs, owner);
+    list_lines(&graph, numbers, run, constructs, is_on_path);
     add_outside_waits(&graph, numbers, run, constructs, owner);
     g_array_sort(graph.lines, longest_first);
     graph.most_speedup = MAX(1, (double)shortenable / (double)MAX(1, fixed_span_ns(&graph)));

@@ -41,12 +41,23 @@ static char *advise_more_iterations(const struct profile *profile, const struct 
                         : "try collapse(2), or share out an inner loop");
 }
 
+// Not the total, as a thread may be in only some of the teams.
+static double work_each_time(const struct thread_share *share)
+{
+    return (double)share_work_ns(share) / (double)MAX(1, share->entries);
+}
+
 static char *describe_spread(const struct construct *construct)
 {
     const double largest_told = 100;
     struct spread spread = construct_spread(construct);
-    double ratio =
-        (double)share_work_ns(&spread.most) / (double)MAX(1, share_work_ns(&spread.least));
+    for (guint i = 0; i < construct->shares->len; i++) {
+        struct thread_share share = g_array_index(construct->shares, struct thread_share, i);
+        spread.most = work_each_time(&share) > work_each_time(&spread.most) ? share : spread.most;
+        spread.least =
+            work_each_time(&share) < work_each_time(&spread.least) ? share : spread.least;
+    }
+    double ratio = work_each_time(&spread.most) / MAX(1, work_each_time(&spread.least));
     if (construct_uneven_ns(construct) <
         (construct->blame_ns[BLAME_UNEVEN] - construct->inner_idle_ns) / 2)
         return g_strdup_printf("%s: a different thread is late each time", construct->kind);

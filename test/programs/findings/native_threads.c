@@ -1,16 +1,20 @@
-// The main thread never uses OpenMP. It runs 300 ms of serial code around two threads that do.
+// The main thread uses no construct. It runs 300 ms of serial code around two threads that do.
+#include <omp.h>
 #include <pthread.h>
 #include <unistd.h>
 
 static void *fork_team(void *unused)
 {
 #pragma omp parallel num_threads(2)
-    usleep(10000);
+    usleep(omp_get_thread_num() ? 200000 : 100000);
     return unused;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    (void)argv;
+    if (argc > 1)
+        omp_set_num_threads(2);
     for (int turn = 0; turn < 2; turn++) {
         usleep(100000);
         pthread_t thread;
