@@ -6,9 +6,11 @@ import re
 import subprocess
 
 import pytest
+from pytest import approx
 
-from harness import CLANG, MS, Results, check, line_of
+from harness import CLANG, COMMAND, MS, Results, check, line_of, run
 from outputs import ompscope
+from scripted import ompt
 from scripted.script import START, Script
 
 NAPS = "outputs/naps.c"
@@ -79,6 +81,95 @@ def test_the_threshold_applies_to_the_whole_run(loops):
 def test_a_tiny_construct_fails_no_threshold(loops):
     ompscope("diff", "--threshold", 5, loops((10, 100, 1), (20, 0.01, 1)),
              loops((10, 100, 1), (20, 0.5, 1)))
+
+
+@pytest.fixture
+def gate(play, outputs):
+    def slower_rows(body, before, after):
+        """`body` fills a region of two threads, given one of the two arguments."""
+        folders = []
+        for argument, serial_ms in (before, 1000), (after, 1):  # the whole run gets faster
+            script = Script()
+            script.main.spend(serial_ms * MS)
+            with script.main.parallel(1, 2) as team:
+                body(team, argument)
+            folders.append(play(script.finish(), OMPSCOPE_OUTPUTS=outputs).folder)
+        done = run([COMMAND, "diff", "--threshold=10", *folders])
+        kinds = {kind for (kind, _), cells in rows(done.stdout).items() if "SLOWER" in cells[-1]}
+        assert done.returncode == bool(kinds), done.stdout
+        return kinds
+    return slower_rows
+
+
+def static_loop(team, times):
+    for thread, ms in zip(team, times):
+        with thread.work(2):
+            thread.spend(ms * MS)
+    team.barrier(3)
+
+
+def test_a_loop_is_as_slow_as_its_last_thread(gate):
+    assert gate(static_loop, (200, 200), (100, 180)) == set()
+    assert gate(static_loop, (200, 200), (100, 300)) == {"loop", "parallel"}
+
+
+def test_a_barrier_fails_the_region_that_it_slows(gate):
+    def body(team, ms):
+        static_loop(team, (100, 100))
+        team.barrier(4, inside=lambda: team[0].spend(ms * MS))
+
+    assert gate(body, 1, 50) == {"parallel"}
+
+
+@pytest.mark.parametrize("kind", ["single", "loop", "task"])
+def test_who_gets_the_work_is_chance(gate, kind):
+    def body(team, rounds):
+        for winner, ms in rounds:
+            thread, other = team[winner], team[1 - winner]
+            if kind == "single":
+                with other.work(2, kind, ompt.SINGLE_OTHER):
+                    pass
+            with (thread.running(thread.create(2)) if kind == "task" else thread.work(
+                    2, kind, ompt.SINGLE_EXECUTOR if kind == "single" else ompt.LOOP_DYNAMIC)):
+                thread.spend(ms * MS)
+            team.barrier(3)
+
+    assert gate(body, 3 * [(0, 20), (1, 20)], 6 * [(0, 20)]) == set()
+    assert gate(body, 3 * [(0, 20), (1, 20)], 3 * [(0, 30), (1, 30)]) == {kind, "parallel"}
+    if kind == "single":
+        assert gate(body, 6 * [(0, 20)], 3 * [(0, 30), (1, 30)]) == {kind, "parallel"}
+
+
+def test_a_lock_is_slower_if_it_is_held_longer(gate):
+    def body(team, times):
+        lead, hold = times
+        team[1].spend(lead * MS)
+        for thread in team:
+            with thread.holding(2, 1, free_at=team[0].now):
+                thread.spend(hold * MS)
+
+    assert gate(body, (100, 50), (1, 50)) == set()
+    assert gate(body, (200, 50), (100, 80)) == {"critical"}
+    assert gate(body, (100, 50), (1, 90)) == {"critical", "parallel"}
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_tasks_that_run_in_a_wait_are_not_its_time(play, tmp_path, ranks):
+    for rank in range(ranks):
+        script = Script()
+        with script.main.parallel(1, 2) as team:
+            def run_task(thread):
+                with thread.running(thread.create(2)):
+                    thread.spend(100 * MS)
+
+            with team[rank].taskwait(3):
+                run_task(team[rank])
+                team[rank].spend(3 * MS)
+            team.barrier(4, inside=lambda: run_task(team[1 - rank]))
+        play(script.finish(), PMI_RANK=rank, PMI_SIZE=ranks, PMI_JOBID="job",
+             OMPSCOPE_DIR=tmp_path / "job")
+    found = rows(ompscope("diff", tmp_path / "job", tmp_path / "job").stdout)
+    assert found["taskwait", "script.c:3"][0] == found["barrier", "script.c:4"][0] == "3.0 ms"
 
 
 def test_a_crashed_run_passes_no_threshold(build, measure):
@@ -166,6 +257,18 @@ def test_scale_shows_what_stops_scaling(build, tmp_path):
     assert [profile["threads"] for profile in profiles] == [1, 2, 4]
     assert not profiles[0]["timeline_complete"]
     assert f" {profiles[0]['wall_ns'] / profiles[2]['wall_ns']:.2f}x " in text
+
+
+def test_scale_blames_no_barrier_for_the_tasks_that_it_ran(build, tmp_path):
+    source = "outputs/napping_tasks.c"
+    found = rows(ompscope("scale", "--threads=1,4", build(source), cwd=tmp_path,
+                          OMP_WAIT_POLICY="passive").stdout)
+    assert found["task", f"napping_tasks.c:{line_of(source, 'task')}"]
+    [folder] = tmp_path.iterdir()
+    waits = [f"{max(row['per_thread']['wait_ns']) / MS:.1f}"
+             for row in Results(folder / "threads-4").rows("implicit_barrier")]
+    for cells in (cells for (kind, _), cells in found.items() if kind == "implicit_barrier"):
+        assert any(float(cells[1].split()[0]) == approx(float(ms), abs=1) for ms in waits)
 
 
 def test_a_failed_run_ends_the_series(build, tmp_path):

@@ -11,6 +11,7 @@ writer_sources = files(
   'html/slices.c',
   'html/stacks.c',
   'json/answers.c',
+  'json/compared.c',
   'json/job.c',
   'json/job_findings.c',
   'json/measures.c',

@@ -6,6 +6,7 @@
 #include "support/order.h"
 #include "support/text.h"
 #include "terminal/page.h"
+#include "json/compared.h"
 
 #include <math.h>
 
@@ -28,7 +29,7 @@ struct comparison {
 
 static uint64_t time_of(const struct profile_row *row)
 {
-    return row ? row->longest_ns : 0;
+    return row ? compared_ns(row) : 0;
 }
 
 static double growth_of(const struct match *match)
@@ -52,13 +53,6 @@ static char *describe_ratio(uint64_t before, uint64_t after)
 {
     return before ? g_strdup_printf("%+.0f %%", 100 * ((double)after / (double)before - 1))
                   : g_strdup("");
-}
-
-static bool is_slower(const struct comparison *comparison, uint64_t before, uint64_t after)
-{
-    double growth = (double)after - (double)before;
-    return growth > comparison->threshold * (double)MAX(1, before) &&
-           growth >= NOISE_SHARE * (double)number_at(comparison->profiles[0], "wall_ns");
 }
 
 static void write_run(struct comparison *comparison, int side)
@@ -115,11 +109,12 @@ static void write_table(struct comparison *comparison)
     // The whole run is above the noise whatever the threshold.
     comparison->slower = (double)wall_after > (1 + comparison->threshold) * (double)wall_before;
     add_times(grid, "whole run", "", wall_before, wall_after, comparison->slower ? "SLOWER" : "");
+    struct tolerance tolerance = {comparison->threshold, NOISE_SHARE * (double)wall_before};
     guint hidden = 0;
     for (guint i = 0; i < matches->len; i++) {
         const struct match *match = &g_array_index(matches, struct match, i);
-        bool slower =
-            match->before && is_slower(comparison, time_of(match->before), time_of(match->after));
+        bool slower = match->before && match->after &&
+                      compared_is_slower(match->before, match->after, tolerance);
         comparison->slower += slower;
         if (i < MOST_ROWS || slower || comparison->shows_all)
             add_match(grid, match, slower);

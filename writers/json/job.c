@@ -69,9 +69,9 @@ static void add_process_column(json_t *profile, uint64_t process)
     for (guint i = 0; i < rows->len; i++) {
         const struct profile_row *row = &g_array_index(rows, struct profile_row, i);
         set((json_t *)row->whole, "per_process",
-            json_pack("{s[o] s[o] s[o] s[o]}", "process", number(process), "time_ns",
+            json_pack("{s[o] s[o] s[o] s[o] s[o]}", "process", number(process), "time_ns",
                       number(row->time_ns), "wait_ns", number(row->wait_ns), "longest_ns",
-                      number(row->longest_ns)));
+                      number(row->longest_ns), "longest_wait_ns", number(row->longest_wait_ns)));
     }
 }
 

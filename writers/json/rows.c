@@ -7,25 +7,35 @@ enum {
     WIDEST_PLACE = 40,
 };
 
-static uint64_t busiest_thread_ns(const json_t *construct)
+static uint64_t most_of_a_thread(const json_t *construct, const char *key)
 {
-    const json_t *times = json_object_get(json_object_get(construct, "per_thread"), "time_ns");
-    uint64_t longest = json_array_size(times) ? 0 : number_at(construct, "time_ns");
+    const json_t *times = json_object_get(json_object_get(construct, "per_thread"), key);
+    uint64_t longest = json_array_size(times) ? 0 : number_at(construct, key);
     for (size_t i = 0; i < json_array_size(times); i++)
         longest = MAX(longest, number_of(json_array_get(times, i)));
     return longest;
 }
 
-uint64_t construct_longest_ns(const json_t *construct)
+static uint64_t processes_in(const json_t *construct)
 {
     const json_t *per_process = json_object_get(construct, "per_process");
-    const json_t *each = json_object_get(per_process, "longest_ns");
+    return MAX(1, json_array_size(json_object_get(per_process, "process")));
+}
+
+static uint64_t longest_of(const json_t *construct, const char *key, const char *column_of_a_job)
+{
+    const json_t *each =
+        json_object_get(json_object_get(construct, "per_process"), column_of_a_job);
     uint64_t sum = 0;
     for (size_t i = 0; i < json_array_size(each); i++)
         sum += number_of(json_array_get(each, i));
     // Without that column, a job has only the sums of its threads of the same number.
-    return (each ? sum : busiest_thread_ns(construct)) /
-           MAX(1, json_array_size(json_object_get(per_process, "process")));
+    return (each ? sum : most_of_a_thread(construct, key)) / processes_in(construct);
+}
+
+uint64_t construct_longest_ns(const json_t *construct)
+{
+    return longest_of(construct, "time_ns", "longest_ns");
 }
 
 GArray *profile_rows(const json_t *profile)
@@ -42,7 +52,10 @@ GArray *profile_rows(const json_t *profile)
                                   .count = number_at(construct, "count"),
                                   .time_ns = number_at(construct, "time_ns"),
                                   .wait_ns = number_at(construct, "wait_ns"),
-                                  .longest_ns = construct_longest_ns(construct)};
+                                  .processes = processes_in(construct),
+                                  .longest_ns = construct_longest_ns(construct),
+                                  .longest_wait_ns =
+                                      longest_of(construct, "wait_ns", "longest_wait_ns")};
         g_array_append_val(rows, row);
     }
     return rows;

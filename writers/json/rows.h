@@ -38,7 +38,8 @@ struct profile_row {
     const json_t *whole;
     const char *kind, *file, *function;
     uint64_t line, count, time_ns, wait_ns;
-    uint64_t longest_ns;
+    uint64_t processes; // that ran it; at least 1
+    uint64_t longest_ns, longest_wait_ns;
 };
 
 // The time of the thread that spent most in a construct: about its part of the wall time. In a

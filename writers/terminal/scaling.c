@@ -2,7 +2,7 @@
 
 #include "support/order.h"
 #include "support/text.h"
-#include "json/rows.h"
+#include "json/compared.h"
 
 #include <inttypes.h>
 
@@ -83,7 +83,7 @@ static GPtrArray *gather_courses(const struct series *series)
                 g_ptr_array_add(courses, course);
                 g_hash_table_insert(by_key, g_steal_pointer(&key), course);
             }
-            course->ns[step] += row->longest_ns;
+            course->ns[step] += compared_ns(row);
         }
     }
     return courses;
