@@ -179,6 +179,29 @@ def test_a_crashed_run_passes_no_threshold(build, measure):
     assert "No verdict" in ompscope("diff", "--threshold=1e9", whole, crashed, status=2).stdout
 
 
+def test_runs_must_exit_alike(build, measure):
+    def exiting(status):
+        return measure(build("outputs/exits.c"), status, status=status).folder
+
+    passed, failed = exiting(0), exiting(3)
+    for pair in (passed, failed), (failed, passed), (failed, exiting(4)):
+        text = ompscope("diff", "--threshold=1e12", *pair, status=2).stdout
+        assert "exited with status 3" in text and "different statuses" in text
+    ompscope("diff", "--threshold=1e12", failed, exiting(3))
+
+
+def test_every_process_of_a_job_must_exit_alike(build, tmp_path):
+    def job(name, *statuses):
+        for rank, status in enumerate(statuses):
+            ompscope("run", "--dir", tmp_path / name, build("outputs/exits.c"), status,
+                     status=status, PMI_RANK=rank, PMI_SIZE=2, PMI_JOBID=name)
+        return tmp_path / name
+
+    usual = job("usual", 3, 0)
+    ompscope("diff", "--threshold=1e12", usual, job("again", 3, 0))
+    ompscope("diff", "--threshold=1e12", usual, job("failed", 3, 1), status=2)
+
+
 def test_a_run_that_stayed_paused_gets_no_verdict(build, measure):
     storm = build("harm/storm.c")
     whole, paused = (measure(storm, "loops", 2, OMPSCOPE_START_PAUSED=setting).folder

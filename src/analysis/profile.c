@@ -77,7 +77,7 @@ char *profile_describe_ending(const struct profile *profile)
     if (profile->recording->is_running)
         return g_strdup("is still running");
     if (info->ending == ENDING_EXIT)
-        return g_strdup_printf("exited with status %u%s", info->ending_code,
+        return g_strdup_printf(ENDING_WITH_STATUS "%u%s", info->ending_code,
                                profile->is_complete ? "" : " inside an OpenMP construct");
     if (info->ending == ENDING_QUICK_EXIT)
         return g_strdup_printf("left by _exit or exec, and ended with status %u",

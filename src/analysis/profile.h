@@ -8,6 +8,8 @@
 #include "analysis/offload.h"
 #include "analysis/task_graph.h"
 
+#define ENDING_WITH_STATUS "exited with status "
+
 struct profile {
     const struct run *run;
     const struct recording *recording;

@@ -16,6 +16,7 @@ enum {
     EXIT_SLOWER = 1, // as diff(1) has them
     EXIT_TROUBLE = 2,
     MOST_ROWS = 20,
+    STATUSES = UINT8_MAX + 1,
 };
 
 struct comparison {
@@ -63,7 +64,7 @@ static void write_run(struct comparison *comparison, int side)
              'A' + side, comparison->names[side],
              format_duration(number_at(profile, "wall_ns")).text, format_count(threads).text,
              plural(threads), format_percent(efficiency_at(profile, "parallel")).text);
-    if (!json_is_true(json_object_get(profile, "complete")))
+    if (!json_is_true(json_object_get(profile, "complete")) || exit_status_of(profile) > 0)
         page_add(&comparison->page, STYLE_BAD, ", and %s", string_at(profile, "ending"));
     page_end_line(&comparison->page);
 }
@@ -141,11 +142,32 @@ static const char *why_unfit(const json_t *profile)
     return is_empty && number_at(profile, "paused_ns") ? "a run was paused throughout" : NULL;
 }
 
+static void mark_statuses(const json_t *profile, bool seen[STATUSES])
+{
+    const json_t *processes = json_object_get(profile, "process_list");
+    for (size_t i = 0; i < MAX(1, json_array_size(processes)); i++) {
+        int status = exit_status_of(processes ? json_array_get(processes, i) : profile);
+        if (status >= 0)
+            seen[status] = true;
+    }
+}
+
+// A run that gave up is short too. Some programs succeed with another status than 0.
+static bool exited_alike(const json_t *const profiles[2])
+{
+    bool seen[2][STATUSES] = {0};
+    mark_statuses(profiles[0], seen[0]);
+    mark_statuses(profiles[1], seen[1]);
+    return memcmp(seen[0], seen[1], sizeof *seen) == 0;
+}
+
 static int write_verdict(struct comparison *comparison)
 {
     struct page *page = &comparison->page;
     const char *unfit = why_unfit(comparison->profiles[0]);
     unfit = unfit ? unfit : why_unfit(comparison->profiles[1]);
+    if (!unfit && !exited_alike(comparison->profiles))
+        unfit = "the runs exited with different statuses";
     page_end_line(page);
     if (unfit)
         page_add(page, STYLE_BAD, "No verdict: %s.", unfit);

@@ -166,8 +166,7 @@ static void choose_ending(const struct job_profile *job, json_t *root)
     for (size_t i = json_array_size(job->processes); i-- > 0;) {
         const json_t *process = json_array_get(job->processes, i);
         if (json_is_false(json_object_get(process, "complete")) ||
-            (json_is_true(json_object_get(root, "complete")) &&
-             !g_str_has_suffix(string_at(process, "ending"), "status 0")))
+            (json_is_true(json_object_get(root, "complete")) && exit_status_of(process) != 0))
             odd = process;
     }
     if (odd)

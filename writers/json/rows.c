@@ -1,11 +1,20 @@
 #include "rows.h"
 
+#include "analysis/profile.h"
 #include "support/order.h"
 #include "terminal/page.h"
 
 enum {
     WIDEST_PLACE = 40,
 };
+
+int exit_status_of(const json_t *process)
+{
+    const char *ending = string_at(process, "ending");
+    return g_str_has_prefix(ending, ENDING_WITH_STATUS)
+               ? (uint8_t)g_ascii_strtoull(ending + strlen(ENDING_WITH_STATUS), NULL, 10)
+               : -1;
+}
 
 static uint64_t most_of_a_thread(const json_t *construct, const char *key)
 {

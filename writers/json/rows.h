@@ -33,6 +33,10 @@ static inline double efficiency_at(const json_t *profile, const char *key)
     return json_number_value(json_object_get(json_object_get(profile, "efficiency"), key));
 }
 
+// Of a profile or an entry of its process list. -1 if it did not exit. Only `ending` has it in the
+// profiles of every release.
+int exit_status_of(const json_t *process);
+
 // Its strings are the profile's own.
 struct profile_row {
     const json_t *whole;
