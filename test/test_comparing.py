@@ -8,12 +8,13 @@ import subprocess
 import pytest
 from pytest import approx
 
-from harness import CLANG, COMMAND, MS, Results, check, line_of, run
+from harness import CLANG, COMMAND, MS, ROOT, Results, check, line_of, run
 from outputs import ompscope
 from scripted import ompt
 from scripted.script import START, Script
 
 NAPS = "outputs/naps.c"
+PHASES = "outputs/phases.c"
 
 
 def rows(text):
@@ -242,6 +243,14 @@ def diff_rows(tmp_path, before, after):
             for construct in constructs]}))
     text = ompscope("diff", "--all", tmp_path / "a", tmp_path / "b").stdout
     return {place: cells[-1] for (kind, place), cells in rows(text).items() if kind == "loop"}
+
+
+def test_user_regions_of_one_name_show_their_lines(build, measure):
+    results = measure(build(PHASES, f"-I{ROOT / 'include'}"))
+    titles = {"solve", *(f"output phases.c:{line_of(PHASES, tag)}" for tag in ("first", "second"))}
+    for text in (ompscope("diff", results.folder, results.folder).stdout,
+                 ompscope("report", results.folder, "--kind=user").stdout, results.process.stderr):
+        assert {title for kind, title in rows(text) if kind == "user"} == titles
 
 
 def test_renamed_functions_and_files(tmp_path):

@@ -40,6 +40,16 @@ static int by_time(const void *a, const void *b)
                                            : 1;
 }
 
+void mark_namesakes(GHashTable *names, const char *name, bool *flag)
+{
+    if (!name || !*name)
+        return;
+    bool *other = g_hash_table_lookup(names, name);
+    if (other)
+        *other = *flag = true;
+    g_hash_table_insert(names, (char *)name, flag);
+}
+
 struct merger {
     const struct lines *lines;
     struct table by_key; // of struct known_row
@@ -150,10 +160,14 @@ const char *construct_name(const struct construct *construct)
     return construct_is(construct, "user") ? construct->place->name : NULL;
 }
 
+char *construct_title(const struct construct *construct)
+{
+    return place_title(construct->place, construct_name(construct), construct->has_namesake);
+}
+
 char *construct_label(const struct construct *construct)
 {
-    const char *name = construct_name(construct);
-    g_autofree char *place = name ? g_strdup(name) : place_label(construct->place);
+    g_autofree char *place = construct_title(construct);
     return g_strjoin(" ", construct->kind, place, NULL);
 }
 
@@ -278,11 +292,13 @@ struct constructs constructs_merge(const struct run *run, const struct lines *li
                 construct_for(&merger, row_key(row_kind(row->key), path->base));
         }
     }
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < merger.constructs->len; i++) {
         // Rounding, and the time of tasks that only split a taskloop, can put the mean outside.
         struct construct *construct = merger.constructs->pdata[i];
         construct->min_ns = MIN(construct->min_ns, construct_mean_ns(construct));
         construct->max_ns = MAX(construct->max_ns, construct_mean_ns(construct));
+        mark_namesakes(names, construct_name(construct), &construct->has_namesake);
     }
     g_tree_unref(merger.by_identity);
     g_ptr_array_sort(merger.constructs, by_time);

@@ -33,7 +33,7 @@ struct construct {
     uint64_t count, time_ns, wait_ns;
     unsigned gives; // which of the rest apply
     uint64_t durations, duration_total_ns, min_ns, max_ns;
-    bool knows_extremes;
+    bool knows_extremes, has_namesake;
     uint64_t iterations, chunks, largest_team;
     GArray *details;
     GArray *shares; // by ascending thread
@@ -87,6 +87,10 @@ uint64_t construct_detail(const struct construct *construct, const char *name);
 uint64_t construct_longest_share(const struct construct *construct);
 // NULL unless it is a user region.
 const char *construct_name(const struct construct *construct);
+// Sets the flags of all that come with the same name. `names` remembers them, by name.
+void mark_namesakes(GHashTable *names, const char *name, bool *flag);
+// As place_title(). The caller frees it.
+char *construct_title(const struct construct *construct);
 // "loop solver.c:212", "user assemble". The caller frees it.
 char *construct_label(const struct construct *construct);
 

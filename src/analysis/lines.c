@@ -185,6 +185,14 @@ char *place_label(const struct place *place)
     return g_strdup(*place->function ? place->function : "unknown");
 }
 
+char *place_title(const struct place *place, const char *name, bool has_namesake)
+{
+    g_autofree char *label = place_label(place);
+    if (!name || !*name)
+        return g_steal_pointer(&label);
+    return has_namesake ? g_strjoin(" ", name, label, NULL) : g_strdup(name);
+}
+
 // The variable that is copied, or the name that a device has for a kernel. May be NULL.
 static char *subject_of(const struct lines *lines, enum kind kind, unsigned site)
 {

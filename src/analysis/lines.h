@@ -15,5 +15,7 @@ const struct place *lines_at(const struct lines *lines, unsigned site);
 
 // "solver.c:212", or without debug information the function and offset. The caller frees it.
 char *place_label(const struct place *place);
+// The same, or a user region's `name`; both if another region has that name too.
+char *place_title(const struct place *place, const char *name, bool has_namesake);
 // A row's name in a timeline, such as "!$omp for @solver.c:212". The caller frees it.
 char *region_label(const struct lines *lines, enum kind kind, unsigned site);

@@ -67,15 +67,19 @@ GArray *profile_rows(const json_t *profile)
                                       longest_of(construct, "wait_ns", "longest_wait_ns")};
         g_array_append_val(rows, row);
     }
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < rows->len; i++) {
+        struct profile_row *row = &g_array_index(rows, struct profile_row, i);
+        mark_namesakes(names, string_at(row->whole, "name"), &row->has_namesake);
+    }
     return rows;
 }
 
 char *profile_row_label(const struct profile_row *row)
 {
-    if (*string_at(row->whole, "name"))
-        return page_shorten(string_at(row->whole, "name"), WIDEST_PLACE);
-    g_autofree char *label = place_label(&(struct place){
-        .file = (char *)row->file, .line = (unsigned)row->line, .function = (char *)row->function});
+    struct place place = {
+        .file = (char *)row->file, .line = (unsigned)row->line, .function = (char *)row->function};
+    g_autofree char *label = place_title(&place, string_at(row->whole, "name"), row->has_namesake);
     return page_shorten(label, WIDEST_PLACE);
 }
 

@@ -44,6 +44,7 @@ struct profile_row {
     uint64_t line, count, time_ns, wait_ns;
     uint64_t processes; // that ran it; at least 1
     uint64_t longest_ns, longest_wait_ns;
+    bool has_namesake;
 };
 
 // The time of the thread that spent most in a construct: about its part of the wall time. In a
@@ -52,7 +53,7 @@ uint64_t construct_longest_ns(const json_t *construct);
 
 // Of struct profile_row, in the profile's order.
 GArray *profile_rows(const json_t *profile);
-// As place_label(), and short enough for a table. The caller frees it.
+// As place_title(), and short enough for a table. The caller frees it.
 char *profile_row_label(const struct profile_row *row);
 // Without debug information, the function ends in "+0x" and an offset. Returns that, or its end.
 const char *profile_row_offset(const struct profile_row *row);

@@ -190,8 +190,7 @@ static void write_constructs(struct page *page, const struct profile *profile, g
     for (guint i = 0; i < MIN(ranked->len, most); i++) {
         const struct construct *construct = ranked->pdata[i];
         g_autofree char *kind = g_strconcat("  ", construct->kind, NULL);
-        g_autofree char *label = construct_name(construct) ? g_strdup(construct_name(construct))
-                                                           : place_label(construct->place);
+        g_autofree char *label = construct_title(construct);
         g_autofree char *place = page_shorten(label, SUMMARY_WIDEST_PLACE);
         g_autofree char *work = draw_work(construct, &bars);
         double waiting =
