@@ -147,3 +147,17 @@ def test_folded_stacks_add_up_and_need_no_binaries_later(build, measure, tmp_pat
     (tmp_path / "callers").unlink()
     harness.check([harness.COMMAND, "report", results.folder])
     assert (results.folder / "stacks.folded").read_text() == text
+
+
+def test_a_user_region_keeps_its_own_time_wherever_tasks_run(build, measure, outputs):
+    results = measure(build("paths/hosts.c", f"-I{harness.ROOT / 'include'}"),
+                      OMPSCOPE_OUTPUTS=f"{outputs},folded", OMP_WAIT_POLICY="passive")
+    own = {}
+    for line in (results.folder / "stacks.folded").read_text().splitlines():
+        stack, _, us = line.rpartition(" ")
+        frame = stack.rpartition(";")[2].partition(" @")[0]
+        own[frame] = own.get(frame, 0) + int(us) * 1000
+    took = audit.Scenario("paths/hosts.c", results).took
+    assert {name: own.get(name) for name in ("create", "finish", "!$omp task")} == {
+        "create": audit.about(took["create"]), "finish": audit.about(took["finish"]),
+        "!$omp task": audit.about(took["task"])}

@@ -19,23 +19,28 @@ struct own_time {
     uint64_t ns[PARTS];
 };
 
-static void split(const struct profile *profile, const struct row *row, uint64_t ns[PARTS])
+static void split(const struct profile *profile, uint64_t time, uint64_t wait, uint64_t ns[PARTS])
 {
-    ns[WAIT] = duration_ns(&profile->run->timebase, MIN(row->wait, row->time));
-    ns[WORK] = duration_ns(&profile->run->timebase, row->time) - ns[WAIT];
+    ns[WAIT] = duration_ns(&profile->run->timebase, MIN(wait, time));
+    ns[WORK] = duration_ns(&profile->run->timebase, time) - ns[WAIT];
 }
 
-// A task's time is no part of another's, so it lies in what surrounds the outermost of them.
-static unsigned host_of_task(const struct tree_node *nodes, unsigned task)
+// 0 outside any region.
+static unsigned region_around(const struct tree_node *nodes, unsigned site)
 {
-    for (unsigned site = task; site && !kind_is_member(nodes[site].kind);
-         site = nodes[site].enclosing)
-        if (nodes[site].kind == KIND_TASK)
-            task = site;
-    return nodes[task].enclosing;
+    while (site && !kind_is_member(nodes[site].kind))
+        site = nodes[site].enclosing;
+    return site;
 }
 
-// A task may run after the user region that created it, and is then part of the next one out.
+static void put_in(struct table *times, unsigned site, const uint64_t ns[PARTS])
+{
+    struct own_time *time = tables_entry(times, site);
+    time->ns[WORK] += ns[WORK];
+    time->ns[WAIT] += ns[WAIT];
+}
+
+// From `site` outwards as far as its region. Leaves in `ns` what those don't have.
 static void take_out(struct table *times, const struct tree_node *nodes, unsigned site,
                      uint64_t ns[PARTS])
 {
@@ -50,12 +55,35 @@ static void take_out(struct table *times, const struct tree_node *nodes, unsigne
     }
 }
 
+// A task's time is no part of another's, so it lies in what surrounds the outermost of them.
+static unsigned creator_of_task(const struct tree_node *nodes, unsigned task)
+{
+    for (unsigned site = task; site && !kind_is_member(nodes[site].kind);
+         site = nodes[site].enclosing)
+        if (nodes[site].kind == KIND_TASK)
+            task = site;
+    return nodes[task].enclosing;
+}
+
 enum pass {
     PASS_ADD,
     PASS_TAKE_OUT_NESTED,
     PASS_TAKE_OUT_TASKS,
     PASSES,
 };
+
+// A task may run anywhere in its region, so all of them are first counted as the region's.
+static void add_row(const struct profile *profile, struct table *times, const struct row *row,
+                    unsigned site, const uint64_t ns[PARTS])
+{
+    put_in(times, site, ns);
+    if (!kind_is_host(row_kind(row->key)))
+        return;
+    uint64_t hosted[PARTS];
+    split(profile, row->hosted_time, row->hosted_wait, hosted);
+    put_in(times, region_around(profile->call_tree.nodes, site), hosted);
+    take_out(times, profile->call_tree.nodes, site, hosted);
+}
 
 static void visit_row(const struct profile *profile, struct table *times, const struct row *row,
                       enum pass pass)
@@ -64,19 +92,19 @@ static void visit_row(const struct profile *profile, struct table *times, const 
     unsigned site = call_tree_site(profile->recording, row_site(row->key));
     enum kind kind = row_kind(row->key), own = site ? nodes[site].kind : KIND_NONE;
     uint64_t ns[PARTS];
-    split(profile, row, ns);
+    split(profile, row->time, row->wait, ns);
     if (!site || !nodes[site].path)
         return;
     // Of a region, only the primary's part lies in what forked it.
     bool is_nested = kind_is_member(own) ? kinds[kind].gives & GIVES_TEAM_SIZE : kind == own;
     if (pass == PASS_ADD && kind == own) {
-        struct own_time *time = tables_entry(times, site);
-        time->ns[WORK] += ns[WORK];
-        time->ns[WAIT] += ns[WAIT];
-    } else if (is_nested &&
-               pass == (own == KIND_TASK ? PASS_TAKE_OUT_TASKS : PASS_TAKE_OUT_NESTED)) {
-        take_out(times, nodes, own == KIND_TASK ? host_of_task(nodes, site) : nodes[site].enclosing,
-                 ns);
+        add_row(profile, times, row, site, ns);
+    } else if (pass == PASS_TAKE_OUT_NESTED && is_nested && own != KIND_TASK) {
+        take_out(times, nodes, nodes[site].enclosing, ns);
+    } else if (pass == PASS_TAKE_OUT_TASKS && is_nested && own == KIND_TASK) {
+        take_out(times, nodes, region_around(nodes, site), ns);
+        // The folds of earlier releases don't say where tasks ran.
+        take_out(times, nodes, creator_of_task(nodes, site), ns);
     }
 }
 

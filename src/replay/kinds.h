@@ -145,6 +145,12 @@ static inline bool kind_is_target(enum kind kind)
     return kind >= KIND_TARGET && kind <= KIND_UPDATE;
 }
 
+// Has a call path, and includes the tasks that run inside it although it is no team.
+static inline bool kind_is_host(enum kind kind)
+{
+    return kind == KIND_USER || kind_is_target(kind);
+}
+
 static inline bool kind_is_kernel(enum kind kind)
 {
     return kind == KIND_KERNEL || kind == KIND_DEVICE_KERNEL;

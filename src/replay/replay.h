@@ -43,6 +43,10 @@ struct row {
             uint64_t amount, largest_amount;
         };
         struct {
+            uint64_t host_amount;              // is `amount`
+            uint64_t hosted_time, hosted_wait; // of the tasks inside; see kind_is_host()
+        };
+        struct {
             uint64_t largest_team;
             uint64_t serial_before; // outermost forks: the thread's work since its last join
         };

@@ -87,6 +87,17 @@ static inline void reopen_taskgroup(struct replay *r, unsigned site)
     push(r, KIND_TASKGROUP, FAMILY_TASKGROUP, row, ACTIVITY_USEFUL)->flags = FRAME_RESUMED;
 }
 
+// A task's call path tells where it was created, which need not be where it runs.
+HOT void book_with_host(struct replay *r, uint64_t time, uint64_t wait)
+{
+    for (const struct frame *frame = r->top; frame > current_task(r); frame--)
+        if (RARELY(kind_is_host(frame->kind))) {
+            replay_row(r, frame->row)->hosted_time += time;
+            replay_row(r, frame->row)->hosted_wait += wait;
+            return;
+        }
+}
+
 // After `task` was popped: an explicit task beneath it was suspended all the while, whereas an
 // implicit one includes the tasks that ran inside it.
 HOT void return_from_task(struct replay *r, const struct frame *task)
@@ -100,8 +111,10 @@ HOT void return_from_task(struct replay *r, const struct frame *task)
     if (current_task(r)->family == FAMILY_TASK) {
         r->is.hidden_time += time;
         r->is.hidden_wait += wait;
-    } else if (r->top->activity == ACTIVITY_WAIT) {
-        r->top->waited += wait; // a barrier's wait is its own alone
+    } else if (!ASKS) {
+        if (r->top->activity == ACTIVITY_WAIT)
+            r->top->waited += wait; // a barrier's wait is its own alone
+        book_with_host(r, time, wait);
     }
     if (!(task->flags & FRAME_PLAIN))
         DRAW(r, task_switch, r->is.now, current_team(r)->team, current_task(r)->shown_task);

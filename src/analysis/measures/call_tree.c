@@ -153,9 +153,7 @@ static enum kind leading_kind(enum kind kind)
         return KIND_MEMBER;
     if (kind == KIND_LEAGUE || kind == KIND_TASK_CREATE)
         return kind == KIND_LEAGUE ? KIND_LEAGUE_MEMBER : KIND_TASK;
-    return kind_is_member(kind) || kind == KIND_TASK || (kind >= KIND_USER && kind <= KIND_UPDATE)
-               ? kind
-               : KIND_NONE;
+    return kind_is_member(kind) || kind == KIND_TASK || kind_is_host(kind) ? kind : KIND_NONE;
 }
 
 static void find_kinds(struct grower *grower, const struct replay *replay)
