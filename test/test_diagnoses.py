@@ -137,6 +137,7 @@ def test_the_wait_for_a_detached_task_is_on_the_critical_path(play):
         team.barrier(OTHER, inside=lambda: team[0].spend(300 * MS))
     graph = play(script.finish()).profile["task_graph"]
     assert graph["span_ns"] == START + 305 * MS and graph["most_speedup"] == 1
+    assert graph["work_ns"] == graph["span_ns"]
     assert (graph["critical_path"][0]["line"], graph["critical_path"][0]["time_ns"]) == (
         TASK, 305 * MS)
 

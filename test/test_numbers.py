@@ -108,6 +108,11 @@ def test_hidden_helpers_are_not_the_programs_threads(scenario):
     assert {row["line"] for row in run.profile["constructs"]} == {
         tasks["line"], run.row("parallel", "beside_helpers")["line"],
         run.row("taskwait", "target_wait")["line"]}
+    helpers = [thread for thread in run.profile["thread_times"] if thread["type"] == "helper"]
+    assert sum(thread["work_ns"] for thread in helpers) == about(tasks["time_ns"])
+    assert not any(thread["wait_ns"] for thread in helpers)
+    if graph := run.profile["task_graph"]:
+        assert graph["work_ns"] >= max(graph["span_ns"], tasks["time_ns"])
 
 
 def test_counts_of_worksharing(scenario):

@@ -66,12 +66,13 @@ static void settle(struct replay *replay, const struct span_sum *own, const stru
     if (ahead + 1 > 2 || !own->count || own->count > seat->workers.count)
         return;
     double share = (double)own->count / (double)seat->workers.count;
+    union span_key key = {own->key};
     uint64_t rest =
-        take_from_idle(replay, seat->primary.ends - ahead * end - seat->workers.ends, share);
+        key.site == SITE_RUNTIME ? 0 : // hidden helpers stay idle
+            take_from_idle(replay, seat->primary.ends - ahead * end - seat->workers.ends, share);
     uint64_t wake_up =
         take_from_idle(replay, seat->workers.begins + ahead * end - seat->primary.begins, share);
 
-    union span_key key = {own->key};
     uint64_t wait = key.in_barrier ? rest : 0;
     replay->is.spent[ACTIVITY_RUNTIME] += wake_up;
     replay->is.spent[key.in_barrier ? ACTIVITY_WAIT : ACTIVITY_USEFUL] += rest;

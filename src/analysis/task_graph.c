@@ -52,9 +52,10 @@ static void list_lines(struct task_graph *graph, GHashTable *numbers, const stru
 }
 
 // The graph doesn't see an event being fulfilled or a device at work. Where tasks depend on those,
-// the time in which the path's thread waited, and no other was busy, is theirs.
-static void add_outside_waits(struct task_graph *graph, GHashTable *numbers, const struct run *run,
-                              const struct constructs *constructs, size_t owner)
+// the time in which the path's thread waited, and no other was busy, is theirs. Returns it.
+static uint64_t add_outside_waits(struct task_graph *graph, GHashTable *numbers,
+                                  const struct run *run, const struct constructs *constructs,
+                                  size_t owner)
 {
     for (guint i = 0; i < constructs->rows->len; i++) {
         struct construct *task = constructs->rows->pdata[i];
@@ -67,8 +68,9 @@ static void add_outside_waits(struct task_graph *graph, GHashTable *numbers, con
                           end - MIN(end, graph->span_ns));
         add_to_line(graph, numbers, task, ns);
         graph->span_ns += ns;
-        return;
+        return ns;
     }
+    return 0;
 }
 
 // A thread's share of a loop, or of a region's own code, shrinks with more threads.
@@ -141,9 +143,12 @@ struct task_graph task_graph_of(const struct run *run, const struct constructs *
     if (!run->join)
         return graph;
     g_autoptr(GArray) turns = g_array_new(false, false, sizeof(struct turn));
+    uint64_t offloaded_ns = 0;
     for (size_t i = 0; i < run->thread_count; i++) {
         const struct joined_thread *thread = &run->join->threads[i];
         struct thread_time time = thread_time_of(run, i);
+        if (run->threads[i].replay->is.is_helper)
+            offloaded_ns += duration_ns(&run->timebase, thread->work);
         if (!time.is_counted)
             continue;
         uint64_t unrecorded = unrecorded_work_ns(run, i);
@@ -157,10 +162,12 @@ struct task_graph task_graph_of(const struct run *run, const struct constructs *
     }
     g_autofree bool *is_on_path = g_new0(bool, run->thread_count);
     size_t owner = chain_turns(&graph, turns, is_on_path);
-    uint64_t shortenable = MIN(graph.work_ns, moment_ns(&run->timebase, run->timeline_end));
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     list_lines(&graph, numbers, run, constructs, is_on_path);
-    add_outside_waits(&graph, numbers, run, constructs, owner);
+    // What the path waited for is work, whether a helper did it or something unseen.
+    uint64_t outside_ns = add_outside_waits(&graph, numbers, run, constructs, owner);
+    graph.work_ns += MAX(offloaded_ns, outside_ns);
+    uint64_t shortenable = MIN(graph.work_ns, moment_ns(&run->timebase, run->timeline_end));
     g_array_sort(graph.lines, longest_first);
     graph.most_speedup = MAX(1, (double)shortenable / (double)MAX(1, fixed_span_ns(&graph)));
     return graph;

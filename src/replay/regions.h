@@ -49,7 +49,10 @@ HOT void begin_fork(struct replay *r, uint64_t time, unsigned flags, uint64_t re
     }
     if (RARELY(r->top->activity == ACTIVITY_IDLE))
         r->top->activity = ACTIVITY_USEFUL;
-    r->is.is_helper |= id_site(region) == SITE_RUNTIME;
+    if (RARELY(id_site(region) == SITE_RUNTIME)) {
+        r->is.is_helper = true;
+        r->frames->activity = ACTIVITY_IDLE;
+    }
     enum kind kind = flags & FORK_LEAGUE       ? KIND_LEAGUE
                      : flags & FORK_BY_PROGRAM ? KIND_FORK_BY_PROGRAM
                                                : KIND_FORK;
@@ -85,6 +88,7 @@ HOT struct reply begin_member(struct replay *r, bool league, uint64_t region, ui
     enum kind kind = league ? KIND_LEAGUE_MEMBER : KIND_MEMBER;
     struct reply reply = ask(r, ASK_TEAM_BEGIN, region, 0, seat_make(index, team_size));
     struct frame *member = push_implicit_task(r, kind, tally(r, kind, id_site(region)));
+    member->activity = (uint8_t)activity_at(id_site(region), ACTIVITY_USEFUL);
     member->id = region;
     member->index = index;
     member->team_size = team_size;
