@@ -11,6 +11,7 @@ from harness import COMMAND, environment, run
 
 ACTIVITIES = ["idle", "work", "runtime", "wait", "lock", "tool"]
 MIXED = 1 << 15
+FIRST_NEST = 4096
 
 
 def ompscope(*arguments, status=0, cwd=None, stdin=None, **variables):
@@ -36,6 +37,15 @@ class Slice:
     subject: str
     is_mixed: bool
     shares: dict
+    around: list
+
+
+def names_of(sketch, subject):
+    """The innermost first."""
+    if subject < FIRST_NEST:
+        return [sketch["subjects"][subject]]
+    name, outer = sketch["nests"][subject - FIRST_NEST]
+    return [sketch["subjects"][name], *names_of(sketch, outer)]
 
 
 def lanes(folder):
@@ -47,9 +57,10 @@ def lanes(folder):
         for end, word, *shares in struct.iter_unpack("<dH6B", base64.b64decode(packed)):
             begin = slices[-1].end if slices else 0
             assert begin < end <= sketch["span_ns"] and abs(sum(shares) - 255) <= 3
-            slices.append(Slice(begin, end, sketch["subjects"][word % MIXED], word >= MIXED,
+            subject, *around = names_of(sketch, word % MIXED)
+            slices.append(Slice(begin, end, subject, word >= MIXED,
                                 {name: share / 255 for name, share in zip(ACTIVITIES, shares)
-                                 if share}))
+                                 if share}, around))
     return found
 
 

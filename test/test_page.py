@@ -1,12 +1,17 @@
 """report.html: what it holds, and what a reader sees and can do in a browser."""
 
+import base64
+import contextlib
+import json
 import os
+import struct
 
 import pytest
 from pytest import approx
 
-from harness import CLANG, MS, ROOT, check
-from outputs import lanes, ompscope, page_data, time_in
+from harness import CLANG, MS, ROOT, Results, check
+from outputs import FIRST_NEST, lanes, ompscope, page_data, time_in
+from scripted import ompt
 from scripted.random_program import RandomProgram
 from scripted.script import START, Script
 
@@ -154,6 +159,80 @@ def test_the_table_works_by_keyboard(uneven, look):
     page.press("Enter")
     assert page.evaluate("document.activeElement.getAttribute('aria-label')") == "Timeline"
     assert [opacity_at(page, 0, ms) for ms in (5, 25)] == [51, 255]
+
+
+def show_in_the_timeline(page, **row):
+    page.evaluate(f"timeline.highlight(profile.constructs.find(row => "
+                  f"Object.entries({json.dumps(row)}).every(([key, is]) => row[key] === is)))")
+
+
+def test_a_construct_is_shown_with_what_is_inside_it(play, look):
+    script = Script()
+    script.main.spend(10 * MS - START)
+    with script.main.parallel(10, 2) as team:
+        with team[0].work(11):
+            team[0].spend(10 * MS)
+            with team[0].holding(12, 1, type=ompt.LOCK), team[0].holding(13, 2):
+                team[0].spend(10 * MS)
+        team[0].spend(10 * MS)
+    page = look(play(script.finish()))
+    for kind, lit in {"parallel": [15, 25, 35], "loop": [15, 25], "lock": [25],
+                      "critical": [25]}.items():
+        show_in_the_timeline(page, kind=kind)
+        assert [ms for ms in (5, 15, 25, 35) if opacity_at(page, 0, ms) == 255] == lit, kind
+
+
+def test_user_regions_in_the_timeline(build, measure, look):
+    results = measure(build("outputs/phases.c", f"-I{ROOT / 'include'}"))
+    slices, page = lanes(results.folder)["thread 0"], look(results)
+    [loop] = [piece for piece in slices if piece.subject.startswith("loop")
+              and piece.end - piece.begin > 10 * MS][:1]
+    assert loop.around == [loop.subject.replace("loop", "parallel"), "user solve"]
+    for row in results.rows("user"):
+        show_in_the_timeline(page, kind="user", line=row["line"])
+        assert page.evaluate("[...timeline.highlighted].filter(n => n < FIRST_NEST).length") == 1
+
+
+def test_dense_and_deep_samples_know_what_is_around_them(play):
+    script = Script()
+    with script.main.parallel(10, 1), contextlib.ExitStack() as recursion:
+        for _ in range(100):
+            recursion.enter_context(script.main.running(script.main.create(11)))
+        for round in range(20_000):
+            with script.main.masked(5 + round % 2):
+                script.main.spend(100)
+    results = play(script.finish())
+    slices = lanes(results.folder)["thread 0"][1:]
+    assert any(piece.is_mixed for piece in slices)
+    assert {tuple(piece.around) for piece in slices} == {
+        ("task script.c:11", "parallel script.c:10")}
+
+
+@pytest.mark.parametrize("has_nests", [True, False], ids=["now", "as stored earlier"])
+def test_a_jobs_timeline_knows_what_is_around(play, tmp_path, look, has_nests):
+    folder = tmp_path / "job"
+    for rank in range(2):
+        play(uneven_script(), PMI_RANK=rank, PMI_SIZE=2, PMI_JOBID="job", OMPSCOPE_DIR=folder)
+    if not has_nests:
+        for path in folder.glob("**/sketch.json"):
+            path.write_text(json.dumps(without_nests(json.loads(path.read_text()))))
+        (folder / "report.html").unlink()
+        ompscope("report", folder)
+    loops = [piece.around for slices in lanes(folder).values() for piece in slices
+             if piece.subject == "loop script.c:11"]
+    assert loops == 4 * [has_nests * ["parallel script.c:10"]]
+    show_in_the_timeline(look(Results(folder)), kind="loop")
+
+
+def without_nests(sketch):
+    nests = sketch.pop("nests", [])
+    for lane in sketch.get("lanes", []):
+        lane["slices"] = base64.b64encode(b"".join(
+            struct.pack("<dH6s", end, word if word < FIRST_NEST else nests[word - FIRST_NEST][0],
+                        shares)
+            for end, word, shares in struct.iter_unpack("<dH6s", base64.b64decode(lane["slices"]))
+        )).decode()
+    return sketch
 
 
 def pixel_at(page, lane, ms):

@@ -4,6 +4,11 @@ const ACTIVITIES = [["Idle", "idle"], ["Work", "work"], ["Runtime", "runtime"], 
 const DEVICE_ACTIVITIES = [["Idle", "idle"], ["Kernel", "work"], ["Data operation", "copy"]];
 const IDLE = 0, WORK = 1, FROM_THE_BOTTOM = [1, 2, 3, 4, 5, 0];
 
+// A subject is a name, or a name inside another subject: see writers/html/subjects.h.
+const FIRST_NEST = 4096;
+const nestOf = subject => subject < FIRST_NEST ? [subject, 0] : sketch.nests[subject - FIRST_NEST];
+const nameOf = subject => sketch.subjects[nestOf(subject)[0]];
+
 class Lane {
   static SLICE_BYTES = 16;
   static MIXED = 1 << 15;
@@ -52,7 +57,7 @@ class Timeline {
   constructor() {
     const slices = document.getElementById("slices").textContent.split(",");
     this.lanes = sketch.lanes.map((lane, index) => new Lane(lane, slices[index]));
-    Object.assign(this, {from: 0, width: sketch.span_ns, chosenLane: 0, highlighted: 0});
+    Object.assign(this, {from: 0, width: sketch.span_ns, chosenLane: 0, highlighted: null});
     this.pitch = clamp(Math.floor(420 / this.lanes.length), 13, 34);
     this.axis = element("canvas", {"aria-hidden": true, style: `height: ${Timeline.AXIS}px`});
     this.canvas = element("canvas", {tabindex: 0, role: "application", "aria-label": "Timeline",
@@ -65,19 +70,24 @@ class Timeline {
     this.listen();
   }
 
-  // A long place is shortened at its start.
-  subjectOf(row) {
-    const place = row.name ?? placeOf(row), prefix = `${row.kind} …`;
-    return sketch.subjects.findIndex(subject => subject === `${row.kind} ${place}` ||
-      subject.startsWith(prefix) && place.endsWith(subject.slice(prefix.length)));
+  // Those that are the construct, or inside it. A long place is shortened at its start.
+  subjectsOf(row) {
+    const places = row.name ? [row.name, `${row.name} ${placeOf(row)}`] : [placeOf(row)], prefix = `${row.kind} …`;
+    const found = new Set();
+    sketch.subjects.forEach((name, subject) => {
+      if (places.some(place => name === `${row.kind} ${place}` ||
+                      name.startsWith(prefix) && place.endsWith(name.slice(prefix.length)))) found.add(subject);
+    });
+    sketch.nests.forEach((nest, index) => nest.some(part => found.has(part)) && found.add(FIRST_NEST + index));
+    return found;
   }
 
-  has(row) { return this.subjectOf(row) > 0; }
+  has(row) { return this.subjectsOf(row).size > 0; }
 
   highlight(row) {
-    this.highlighted = row ? this.subjectOf(row) : 0;
+    this.highlighted = row && this.subjectsOf(row);
     this.unmark.hidden = !row;
-    this.unmark.textContent = `${sketch.subjects[this.highlighted]} ✕`;
+    if (row) this.unmark.textContent = `${nameOf([...this.highlighted][0])} ✕`;
     this.canvas.focus();
     this.draw();
   }
@@ -143,7 +153,7 @@ class Timeline {
     const time = this.from + fraction * this.width, index = lane.find(time);
     let what = "nothing recorded";
     if (index < lane.length) {
-      const subject = sketch.subjects[lane.subject(index)], isMixed = lane.isMixed(index);
+      const subject = nameOf(lane.subject(index)), isMixed = lane.isMixed(index);
       const parts = FROM_THE_BOTTOM.filter(activity => lane.share(index, activity) > 0).map(activity =>
         lane.activities[activity][0].toLowerCase() + (isMixed ? ` ${percent(lane.share(index, activity))}` : ""));
       const where = subject ? ` in ${subject}${isMixed ? " and others" : ""}` : "";
@@ -190,7 +200,7 @@ class Timeline {
       run = clamp(Math.floor((lane.end(first) - from) / step), 1, columns - column);
       const {spent, subjects} = lane.between(first, from, from + run * step);
       const left = this.gutter + column / devicePixelRatio, width = run / devicePixelRatio;
-      pen.globalAlpha = !this.highlighted || subjects.includes(this.highlighted) ? 1 : 0.2;
+      pen.globalAlpha = !this.highlighted || subjects.some(subject => this.highlighted.has(subject)) ? 1 : 0.2;
       let bottom = top + height;
       for (const activity of FROM_THE_BOTTOM.filter(activity => spent[activity])) {
         const part = height * spent[activity] / sum(spent);
@@ -205,7 +215,7 @@ class Timeline {
   label(pen, lane, index, [left, top, width, height]) {
     if (width < 12) return;
     pen.clearRect(left + width - 0.5, top, 0.5, height);
-    const text = sketch.subjects[lane.subject(index)] || (lane.share(index, WORK) ? "serial code" : "");
+    const text = nameOf(lane.subject(index)) || (lane.share(index, WORK) ? "serial code" : "");
     pen.fillStyle = "#06090f";
     if (pen.measureText(text).width + 8 < width) pen.fillText(text, left + 4, top + height / 2 + 1);
   }

@@ -38,15 +38,30 @@ static struct merged plan(const json_t *sketches)
     return merged;
 }
 
+// For each of a sketch's subjects, the merged one. Those of earlier releases have no nests.
+static GArray *renumber(struct subjects *subjects, const json_t *sketch)
+{
+    const json_t *names = json_object_get(sketch, "subjects"),
+                 *nests = json_object_get(sketch, "nests");
+    GArray *numbers = g_array_new(false, true, sizeof(uint32_t));
+    g_array_set_size(numbers, (guint)MIN(SUBJECT_LIMIT, FIRST_NEST + json_array_size(nests)));
+    uint32_t *merged = &g_array_index(numbers, uint32_t, 0);
+    for (size_t i = 0; i < MIN(FIRST_NEST, json_array_size(names)); i++)
+        merged[i] = subjects_number(subjects, string_of(json_array_get(names, i)));
+    for (size_t i = FIRST_NEST; i < numbers->len; i++) {
+        const json_t *nest = json_array_get(nests, i - FIRST_NEST);
+        uint64_t name = number_of(json_array_get(nest, 0)),
+                 outer = number_of(json_array_get(nest, 1));
+        if (name < FIRST_NEST && outer < i)
+            merged[i] = subjects_nest(subjects, merged[name], merged[outer]);
+    }
+    return numbers;
+}
+
 static void add_lanes(struct merged *merged, const json_t *sketch)
 {
-    g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(uint32_t));
-    const json_t *name, *lanes = json_object_get(sketch, "lanes");
-    size_t index;
-    json_array_foreach(json_object_get(sketch, "subjects"), index, name) {
-        uint32_t subject = subjects_number(&merged->subjects, string_of(name));
-        g_array_append_val(numbers, subject);
-    }
+    g_autoptr(GArray) numbers = renumber(&merged->subjects, sketch);
+    const json_t *lanes = json_object_get(sketch, "lanes");
     for (size_t i = 0; i < MIN(merged->lanes_each, json_array_size(lanes)); i++) {
         const json_t *lane = json_array_get(lanes, i);
         struct slices slices = slices_new((double)merged->span, merged->buckets);
@@ -69,7 +84,10 @@ json_t *sketches_merge(const json_t *sketches)
         json_object_update_missing(excerpts, json_object_get(sketch, "excerpts"));
         stacks_add(stacks, json_object_get(sketch, "stacks"));
     }
-    return json_pack("{so so so so so so}", "processes", number(json_array_size(sketches)),
-                     "span_ns", number(merged.span), "subjects", subjects_finish(&merged.subjects),
-                     "lanes", merged.lanes, "excerpts", excerpts, "stacks", stacks_limit(stacks));
+    json_t *described =
+        json_pack("{so so so so so}", "processes", number(json_array_size(sketches)), "span_ns",
+                  number(merged.span), "lanes", merged.lanes, "excerpts", excerpts, "stacks",
+                  stacks_limit(stacks));
+    subjects_finish(&merged.subjects, described);
+    return described;
 }

@@ -3,6 +3,7 @@
 #include "folded.h"
 #include "html/device_lanes.h"
 #include "html/excerpts.h"
+#include "html/nests.h"
 #include "html/stacks.h"
 #include "html/subjects.h"
 #include "support/files.h"
@@ -15,11 +16,12 @@ enum {
     WIDEST_PLACE = 64,
 };
 
-// Its slices' subjects are row keys.
+// Its slices' subjects are its nests.
 struct lane {
     struct sampler sampler;
     struct timebase timebase;
     struct slices slices;
+    struct table nests;
     struct device_lanes *devices;
     uint64_t spent[ACTIVITY_COUNT]; // the thread's, at the end of the last slice
 };
@@ -63,7 +65,7 @@ static void take_sample(struct sampler *sampler, const struct replay *replay, ui
     if (lane->slices.list->len == 0)
         slices_add_pure(&lane->slices, (double)moment_ns(&lane->timebase, thread->now),
                         thread->is_main ? ACTIVITY_USEFUL : ACTIVITY_IDLE, 0);
-    uint32_t subject = (uint32_t)replay_row(replay, replay->top->row)->key;
+    uint32_t subject = nests_current(&lane->nests, replay);
     add_unseen(lane, thread);
     slices_add_pure(&lane->slices, (double)moment_ns(&lane->timebase, time), activity, subject);
     memcpy(lane->spent, thread->spent, sizeof lane->spent);
@@ -88,6 +90,7 @@ struct sketch *sketch_begin(const struct run *run)
             .sampler = {i < sketch.lane_count ? 0 : UINT64_MAX, take_sample, take_device_work},
             .devices = sketch.devices,
             .timebase = run->timebase,
+            .nests = nests_new(),
             .slices = slices_new(span, slices_buckets(sketch.lane_count))};
         sketch.samplers[i] = g_memdup2(&lane, sizeof lane);
     }
@@ -122,9 +125,10 @@ static uint32_t name_row(struct namer *namer, uint32_t key)
     guint known = GPOINTER_TO_UINT(g_hash_table_lookup(namer->by_key, GUINT_TO_POINTER(key)));
     const char *kind = kinds[row_kind(key)].construct;
     if (kind && !known) {
+        const struct construct *construct = constructs_find(&namer->profile->constructs, key);
         const struct place *where = lines_at(namer->profile->lines, row_site(key));
-        g_autofree char *label =
-            row_kind(key) == KIND_USER && where->name ? g_strdup(where->name) : place_label(where);
+        g_autofree char *label = place_title(where, row_kind(key) == KIND_USER ? where->name : NULL,
+                                             construct && construct->has_namesake);
         g_autofree char *place = page_shorten(label, WIDEST_PLACE);
         g_autofree char *name = g_strjoin(" ", kind, place, NULL);
         known = subjects_number(&namer->subjects, name) + 1;
@@ -133,21 +137,43 @@ static uint32_t name_row(struct namer *namer, uint32_t key)
     return known ? known - 1 : 0;
 }
 
-static void add_lane(void *data, struct slices *slices, const char *name)
+static void add_lane(struct namer *namer, const struct slices *slices, const char *name)
 {
-    struct namer *namer = data;
+    json_array_append_new(namer->lanes,
+                          json_pack("{so so}", "name", text(name), "slices", slices_pack(slices)));
+}
+
+// Its slices' subjects are row keys.
+static void add_device_lane(void *namer, struct slices *slices, const char *name)
+{
     for (guint i = 0; i < slices->list->len; i++) {
         struct slice *slice = &g_array_index(slices->list, struct slice, i);
         slice->subject = name_row(namer, slice->subject);
     }
-    json_array_append_new(namer->lanes,
-                          json_pack("{so so}", "name", text(name), "slices", slices_pack(slices)));
+    add_lane(namer, slices, name);
+}
+
+// `known` has each nest's subject + 1.
+static uint32_t name_nest(struct namer *namer, const struct table *nests, uint32_t *known,
+                          uint32_t number)
+{
+    if (number && !known[number]) {
+        struct nest nest = nests_at(nests, number);
+        uint32_t outer = name_nest(namer, nests, known, nest.outer);
+        known[number] = subjects_nest(&namer->subjects, name_row(namer, nest.row_key), outer) + 1;
+    }
+    return number ? known[number] - 1 : 0;
 }
 
 static void add_thread(struct namer *namer, struct lane *lane, size_t index)
 {
     g_autofree char *name = run_thread_name(namer->profile->run, index);
+    g_autofree uint32_t *known = g_new0(uint32_t, lane->nests.count);
     complete_lane(lane, namer->profile->run, index);
+    for (guint i = 0; i < lane->slices.list->len; i++) {
+        struct slice *slice = &g_array_index(lane->slices.list, struct slice, i);
+        slice->subject = name_nest(namer, &lane->nests, known, slice->subject);
+    }
     add_lane(namer, &lane->slices, name);
 }
 
@@ -170,13 +196,13 @@ json_t *sketch_finish(struct sketch *sketch, const struct profile *profile, bool
     g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
     struct namer namer = {profile, subjects_new(), by_key, json_array()};
     json_t *described = json_object(), *earlier = sketch_load(folder);
-    device_lanes_finish(sketch->devices, add_lane, &namer);
+    device_lanes_finish(sketch->devices, add_device_lane, &namer);
     for (size_t i = 0; i < sketch->lane_count; i++)
         add_thread(&namer, (struct lane *)sketch->samplers[i], i);
     set(described, "is_final", json_boolean(recording_has_ended(profile->recording)));
     set(described, "start_unix_ns", number(run_start_unix_ns(sketch->run)));
     set(described, "span_ns", number(profile_timeline_ns(profile)));
-    set(described, "subjects", subjects_finish(&namer.subjects));
+    subjects_finish(&namer.subjects, described);
     set(described, "lanes", namer.lanes);
     set(described, "excerpts", excerpts_of(profile, json_object_get(earlier, "excerpts")));
     g_autofree char *folded = profile->call_tree.paths->len ? folded_text(profile) : g_strdup("");
@@ -194,6 +220,7 @@ void sketch_free(struct sketch *sketch)
     for (size_t i = 0; i < sketch->run->thread_count; i++) {
         g_autofree struct lane *lane = (struct lane *)sketch->samplers[i];
         slices_free(&lane->slices);
+        table_free(&lane->nests);
     }
     device_lanes_free(sketch->devices);
     g_free(sketch->samplers);

@@ -1,36 +1,21 @@
-// Numbers the names of what slices are about. 0 is for nothing, and for names beyond the limit.
+// Numbers what slices are about: a name, or from FIRST_NEST on a name inside another subject. 0 is
+// for nothing. Beyond the limits, a name becomes nothing and a nest its name.
 #pragma once
 
-#include <glib.h>
 #include <jansson.h>
 #include <stdint.h>
 
+enum {
+    FIRST_NEST = 4096, // share/report/timeline.js has it too
+};
+
 struct subjects {
-    json_t *names; // an array
+    json_t *names, *nests; // arrays; a nest is a pair of its name and its outer subject
     json_t *numbers;
 };
 
-static inline struct subjects subjects_new(void)
-{
-    return (struct subjects){json_pack("[s]", ""), json_pack("{si}", "", 0)};
-}
-
-static inline uint32_t subjects_number(struct subjects *subjects, const char *name)
-{
-    enum {
-        MOST_SUBJECTS = 4096,
-    };
-    size_t count = json_array_size(subjects->names);
-    if (!json_object_get(subjects->numbers, name) && count < MOST_SUBJECTS) {
-        json_object_set_new(subjects->numbers, name, json_integer((json_int_t)count));
-        json_array_append_new(subjects->names, json_string(name));
-    }
-    return (uint32_t)json_integer_value(json_object_get(subjects->numbers, name));
-}
-
-// Returns the names.
-static inline json_t *subjects_finish(struct subjects *subjects)
-{
-    json_decref(subjects->numbers);
-    return subjects->names;
-}
+struct subjects subjects_new(void);
+uint32_t subjects_number(struct subjects *subjects, const char *name);
+uint32_t subjects_nest(struct subjects *subjects, uint32_t name, uint32_t outer);
+// Moves them into a sketch.
+void subjects_finish(struct subjects *subjects, json_t *sketch);
