@@ -57,9 +57,11 @@ def check_totals(results):
     found = lanes(results.folder)
     for thread in results.profile["thread_times"]:
         slices = found[f"thread {thread['thread']}"]
-        for activity, key in ("work", "work_ns"), ("wait", "wait_ns"), ("lock", "lock_wait_ns"):
+        runtime = thread["runtime_ns"] + thread["imbalance_ns"] - thread["wait_ns"]
+        for activity, ns in {"work": thread["work_ns"], "wait": thread["wait_ns"],
+                             "lock": thread["lock_wait_ns"], "runtime": runtime}.items():
             assert time_in(slices, activity) == approx(
-                thread[key], abs=0.003 * results.profile["wall_ns"]), (thread, activity)
+                ns, abs=0.003 * results.profile["wall_ns"]), (thread, activity)
     return found
 
 
@@ -68,6 +70,21 @@ def check_totals(results):
                                          (2, {"regions": 300})])
 def test_the_timeline_adds_up_to_the_profile(play, seed, shape):
     check_totals(play(RandomProgram(seed, **shape).script))
+
+
+@pytest.mark.parametrize("regions", [2, 10_000])
+def test_a_workers_wake_up_is_the_runtimes_time(play, regions):
+    script = Script()
+    for _ in range(regions):
+        script.main.spend(3000)
+        with script.main.parallel(10, 2, wake_up=2000) as team:
+            team[1].spend(1000)
+    slices = check_totals(play(script.finish()))["thread 1"]
+    assert time_in(slices, "runtime") == approx(regions * 2000, rel=0.01)
+    if regions == 2:
+        assert [(piece.end - START, *piece.shares) for piece in slices] == [
+            (3000, "idle"), (5000, "runtime"), (6000, "work"),
+            (9000, "idle"), (11000, "runtime"), (12000, "work")]
 
 
 def test_a_long_run_gives_a_small_page(build, measure, look):

@@ -23,7 +23,8 @@ struct lane {
     struct slices slices;
     struct table nests;
     struct device_lanes *devices;
-    uint64_t spent[ACTIVITY_COUNT]; // the thread's, at the end of the last slice
+    // At the end of the last sample. From the last slice up to there, the thread seemed idle.
+    uint64_t seen, spent[ACTIVITY_COUNT];
 };
 
 struct sketch {
@@ -33,16 +34,39 @@ struct sketch {
     struct device_lanes *devices;
 };
 
+static void add_until(struct lane *lane, uint64_t time, enum activity activity, uint32_t subject)
+{
+    slices_add_pure(&lane->slices, (double)moment_ns(&lane->timebase, time), activity, subject);
+}
+
+static uint64_t busy_since_sample(const struct lane *lane, const struct progress *thread)
+{
+    uint64_t ticks = 0;
+    for (int activity = ACTIVITY_USEFUL; activity < ACTIVITY_COUNT; activity++)
+        ticks += thread->spent[activity] - lane->spent[activity];
+    return ticks;
+}
+
+// Only once a worker has begun is the end of its idle time known to have been its wake-up.
+static void settle_idle(struct lane *lane, const struct progress *thread)
+{
+    uint64_t busy = busy_since_sample(lane, thread);
+    uint64_t wake_up = MIN(busy - MIN(busy, thread->now - lane->seen), lane->seen);
+    add_until(lane, lane->seen - wake_up, ACTIVITY_IDLE, 0);
+    add_until(lane, lane->seen, ACTIVITY_RUNTIME, 0);
+}
+
 // What happened between two samples is known only by the thread's totals.
 static void add_unseen(struct lane *lane, const struct progress *thread)
 {
+    settle_idle(lane, thread);
     const GArray *list = lane->slices.list;
     uint32_t subject = list->len ? g_array_index(list, struct slice, list->len - 1).subject : 0;
     struct slice slice = {.end = (double)moment_ns(&lane->timebase, thread->now),
                           .subject = subject,
                           .is_mixed = true};
     double left = slice.end - slices_end(&lane->slices);
-    // The runtime's total also gets a worker's wake-up, which may be in the slice before.
+    // The runtime comes last, as some of its total may have gone to the wake-up.
     static const enum activity order[] = {ACTIVITY_USEFUL, ACTIVITY_WAIT, ACTIVITY_LOCK,
                                           ACTIVITY_TOOL, ACTIVITY_RUNTIME};
     for (size_t i = 0; left > 0 && i < G_N_ELEMENTS(order); i++) {
@@ -54,6 +78,14 @@ static void add_unseen(struct lane *lane, const struct progress *thread)
     slices_add(&lane->slices, slice);
 }
 
+// The main thread ran the program's serial code before the runtime started.
+static void begin_lane(struct lane *lane, const struct progress *thread)
+{
+    lane->seen = thread->begin;
+    if (thread->is_main)
+        add_until(lane, lane->seen, ACTIVITY_USEFUL, 0);
+}
+
 static void take_sample(struct sampler *sampler, const struct replay *replay, uint64_t time,
                         unsigned activity)
 {
@@ -61,13 +93,13 @@ static void take_sample(struct sampler *sampler, const struct replay *replay, ui
     const struct progress *thread = &replay->is;
     if (time <= thread->now)
         return;
-    // The main thread ran the program's serial code before the runtime started.
-    if (lane->slices.list->len == 0)
-        slices_add_pure(&lane->slices, (double)moment_ns(&lane->timebase, thread->now),
-                        thread->is_main ? ACTIVITY_USEFUL : ACTIVITY_IDLE, 0);
-    uint32_t subject = nests_current(&lane->nests, replay);
-    add_unseen(lane, thread);
-    slices_add_pure(&lane->slices, (double)moment_ns(&lane->timebase, time), activity, subject);
+    if (!lane->seen)
+        begin_lane(lane, thread);
+    if (activity != ACTIVITY_IDLE || busy_since_sample(lane, thread))
+        add_unseen(lane, thread);
+    if (activity != ACTIVITY_IDLE)
+        add_until(lane, time, activity, nests_current(&lane->nests, replay));
+    lane->seen = time;
     memcpy(lane->spent, thread->spent, sizeof lane->spent);
     lane->spent[activity] += time - thread->now;
     sampler->next = time + ticks_in(&lane->timebase, (uint32_t)MIN(lane->slices.resolution, 4e9));
@@ -106,8 +138,10 @@ struct sampler *const *sketch_samplers(const struct sketch *sketch)
 static void complete_lane(struct lane *lane, const struct run *run, size_t index)
 {
     const struct thread_run *thread = &run->threads[index];
-    if (run->is_summed || !thread->is_whole)
+    if (run->is_summed || !thread->is_whole) {
+        add_until(lane, lane->seen, ACTIVITY_IDLE, 0);
         return;
+    }
     add_unseen(lane, &thread->replay->is);
     if (thread->replay->is.is_main)
         slices_add_pure(&lane->slices, lane->slices.span, ACTIVITY_USEFUL, 0);
