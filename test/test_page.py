@@ -273,6 +273,12 @@ def test_the_timeline_is_drawn(uneven, look, scheme):
         colour(page, name) for name in ("idle", "work", "wait", "lock")]
 
 
+def test_neighbouring_intervals_have_a_border(uneven, look):
+    page = look(uneven)
+    assert 0 in page.evaluate(f"[...timeline.canvas.getContext('2d').getImageData("
+                              f"timeline.xOf({40 * MS}) - 3, 2, 6, 1).data]")[3::4]
+
+
 def test_the_timeline_works_by_keyboard(uneven, look):
     page = look(uneven)
     page.tab_to("canvas")

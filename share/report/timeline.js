@@ -214,7 +214,8 @@ class Timeline {
 
   label(pen, lane, index, [left, top, width, height]) {
     if (width < 12) return;
-    pen.clearRect(left + width - 0.5, top, 0.5, height);
+    const border = 1 / devicePixelRatio; // part of a pixel would not show
+    pen.clearRect(left + width - border, top, border, height);
     const text = nameOf(lane.subject(index)) || (lane.share(index, WORK) ? "serial code" : "");
     pen.fillStyle = "#06090f";
     if (pen.measureText(text).width + 8 < width) pen.fillText(text, left + 4, top + height / 2 + 1);
