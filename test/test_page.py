@@ -142,6 +142,14 @@ def test_the_page_leads_with_the_answer(uneven, look):
     assert [row["Work"] for row in page.table("#threads")] == ["45.0 ms", "15.0 ms"]
 
 
+def test_oversubscription_comes_first(measure, tmp_path, look):
+    results = measure("taskset", "-c", min(os.sched_getaffinity(0)), compile_napper(tmp_path),
+                      OMP_NUM_THREADS=4, OMP_WAIT_POLICY="passive")
+    assert [finding["kind"] for finding in results.profile["findings"]][1:][-1] == (
+        "oversubscription")
+    assert look(results).texts("#findings .kind")[0] == "oversubscription"
+
+
 def test_bars_show_each_thread(uneven, look):
     page = look(uneven)
     page.tab_to("input")

@@ -49,9 +49,10 @@ function excerptOf(finding) {
   }));
 }
 
+const hasPlace = finding => finding.line > 0 || finding.function !== "";
+
 function describeFinding(finding) {
   const [cause, ...advice] = finding.message.split("; ");
-  const hasPlace = finding.line > 0 || finding.function !== "";
   const gain = finding.gain_ns > 0 ? [
     element("b", {}, duration(finding.gain_ns)),
     element("span", {class: "faint"}, finding.gain_is_upper_bound ? "gain at most, " : "gain, ",
@@ -60,7 +61,7 @@ function describeFinding(finding) {
     element("div", {class: "gain"}, gain),
     element("div", {},
       element("p", {}, element("span", {class: "kind"}, words(finding.kind)),
-        hasPlace && button(element("code", {}, placeOf(finding)), () => findConstructs(finding),
+        hasPlace(finding) && button(element("code", {}, placeOf(finding)), () => findConstructs(finding),
                            {class: "plain link", title: finding.file}),
         finding.line > 0 && finding.function && element("span", {class: "faint"}, " in ", finding.function)),
       element("p", {class: "cause"}, cause, finding.worst_process && ` (${finding.worst_process})`),
@@ -72,7 +73,10 @@ function addFindings() {
   const FIRST = 5;
   // What a rank would gain is nothing to a job that waits for another.
   const isInVain = finding => finding.max_gain_ns > 0 && finding.gain_ns === 0;
-  const items = profile.findings.filter(finding => !isInVain(finding)).map(describeFinding), rest = items.slice(FIRST);
+  // What concerns the whole run claims no gain, but comes first: it distorts the rest.
+  const isOfWholeRun = finding => !hasPlace(finding) && finding.gain_ns === 0;
+  const items = profile.findings.filter(finding => !isInVain(finding))
+    .sort((one, other) => isOfWholeRun(other) - isOfWholeRun(one)).map(describeFinding), rest = items.slice(FIRST);
   const list = element("ol", {class: "findings"}, items.slice(0, FIRST));
   const more = button(`Show ${count(rest.length)} more`, () => {
     list.append(...rest);
