@@ -77,6 +77,7 @@ class ChromeTrace:
     def __init__(self, folder):
         self.spans, self.arrows, self.rows, self.processes = [], [], {}, {}
         stacks, latest, ends = collections.defaultdict(list), {}, {"s": {}, "f": {}}
+        holds = collections.defaultdict(dict)
         events = json.loads((folder / "trace.json").read_text())["traceEvents"]
         for event in (event for event in events if event["ph"] in "BE"):
             assert event["ts"] >= latest.get(event["tid"], 0), event
@@ -90,6 +91,8 @@ class ChromeTrace:
             ns, stack = round(event["ts"] * 1000), stacks[row]
             if phase == "B":
                 stack.append((event["name"], ns))
+            elif phase in "be":
+                holds[event["cat"], event["id"]][phase] = (self.rows[row], ns)
             elif phase == "E":
                 self.spans.append(Span(self.rows[row], *stack.pop(), ns))
             else:
@@ -97,6 +100,7 @@ class ChromeTrace:
                 assert arrow not in ends[phase] and arrow[2] < 1 << 64
                 ends[phase][arrow] = (self.rows[row], stack[-1][0], ns)
         assert not any(stacks.values())
+        self.holds = sorted((*hold["b"], *hold["e"]) for hold in holds.values() if "b" in hold)
         self.arrows = [(ends["s"][arrow], head) for arrow, head in ends["f"].items()]
         assert all(tail[2] <= head[2] for tail, head in self.arrows)
 

@@ -104,6 +104,20 @@ def test_chrome_has_exact_slices_and_an_arrow_for_each_task(play):
                              ("thread 1", "!$omp task @script.c:11", START + 2500))]
 
 
+def test_chrome_has_a_slice_for_each_hold_of_a_lock(play):
+    script = Script()
+    with script.main.parallel(10, 2) as team:
+        for thread in team:
+            with thread.holding(11, 1, team[0].now, ompt.LOCK):
+                thread.spend(1000)
+                with thread.holding(12, 2):
+                    thread.spend(500)
+    folder = play(script.finish(), OMPSCOPE_OUTPUTS="chrome").folder
+    assert ChromeTrace(folder).holds == [("thread 0", START, "thread 0", START + 1500),
+                                         ("thread 1", START + 1500, "thread 1", START + 3000)]
+    assert (folder / "trace.json").read_text().count("lock held") == 4
+
+
 @pytest.mark.parametrize("name", ["untied_recursion", "untied_parts"])
 def test_chrome_with_real_untied_tasks(build, measure, name):
     results = measure(build(TASKS), name, OMPSCOPE_OUTPUTS="profile,chrome")

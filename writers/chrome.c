@@ -33,6 +33,7 @@ struct chrome {
 struct open_slice {
     uint64_t shown_task; // the timeline's current task while this slice is the innermost
     bool is_task;        // and opened by a switch
+    uint32_t lock;       // that the slice itself holds, as a critical does
 };
 
 // Writes one row of the timeline.
@@ -190,10 +191,39 @@ static void switch_task(void *self, uint64_t time, uint32_t team, uint64_t task)
     if (!pen->task_has_left && top->is_task && task == top[-1].shown_task) {
         leave(pen, time, 0);
     } else if (!pen->task_has_left) {
-        open_slice(pen, time, row_key(KIND_TASK, id_site(task)), (struct open_slice){task, true});
+        open_slice(pen, time, row_key(KIND_TASK, id_site(task)),
+                   (struct open_slice){.shown_task = task, .is_task = true});
         pen->started_task = task;
     }
     pen->task_has_left = false;
+}
+
+// Holds overlap, and can end on another thread, so each is an asynchronous slice.
+static void add_hold_end(struct pen *pen, uint64_t time, bool is_begin, uint32_t lock,
+                         uint32_t order)
+{
+    char fields[192];
+    snprintf(fields, sizeof fields,
+             ",\"ph\":\"%c\",\"cat\":\"lock,process%u\",\"name\":\"lock held\",\"id\":\"0x%" PRIx64
+             "\",\"args\":{\"lock\":%u,\"%s\":%u}}",
+             is_begin ? 'b' : 'e', pen->chrome->process, (uint64_t)lock << 32 | order, lock,
+             is_begin ? "set by thread" : "unset by thread", pen->replay->thread);
+    add_event(pen, time, fields);
+}
+
+static void acquire(void *self, uint64_t time, uint32_t lock, uint32_t order)
+{
+    struct pen *pen = self;
+    if (pen->replay->top->kind != KIND_LOCK)
+        innermost(pen)->lock = lock;
+    else if (lock)
+        add_hold_end(pen, time, true, lock, order);
+}
+
+static void release(void *self, uint64_t time, uint32_t lock, uint32_t order)
+{
+    if (lock && lock != innermost(self)->lock)
+        add_hold_end(self, time, false, lock, order);
 }
 
 static void skip_time(void *self, uint64_t time)
@@ -209,11 +239,6 @@ static void skip_number(void *self, uint64_t time, uint32_t number)
 static void skip_task(void *self, uint64_t time, uint32_t team, uint64_t task)
 {
     (void)self, (void)time, (void)team, (void)task;
-}
-
-static void skip_lock(void *self, uint64_t time, uint32_t lock, uint32_t order)
-{
-    (void)self, (void)time, (void)lock, (void)order;
 }
 
 // Perfetto gives id 0 a meaning of its own, so `row` counts from 1.
@@ -341,8 +366,8 @@ void chrome_add_process(struct chrome *chrome, const struct profile *profile, co
         .task_create = create_task,
         .task_switch = switch_task,
         .task_complete = skip_task,
-        .acquire = skip_lock,
-        .release = skip_lock,
+        .acquire = acquire,
+        .release = release,
         .device_work = draw_on_device,
     };
     uint64_t start = run_start_unix_ns(profile->run);
