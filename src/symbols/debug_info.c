@@ -9,6 +9,10 @@
 #include "symbols/names.h"
 #include "symbols/ranges.h"
 
+enum {
+    FIRST_STATEMENTS = 64
+};
+
 struct unit {
     Dwarf_Die die; // with split DWARF, the skeleton
     GPtrArray *scopes;
@@ -289,6 +293,24 @@ const struct scope *debug_info_scope(struct debug_info *info, uint64_t address)
     struct unit *unit = unit_with_scopes_at(info, address);
     const struct range *range = unit ? ranges_find(unit->scope_ranges, address) : NULL;
     return range ? range->value : NULL;
+}
+
+struct position debug_info_start(struct debug_info *info, const struct scope *scope,
+                                 uint64_t address)
+{
+    if (scope && scope->declared.file)
+        return scope->declared;
+    struct function function;
+    if (!binary_function_at(info->binary, address, &function))
+        return (struct position){0};
+    // flang's outlined functions start with line 0.
+    struct position rows[FIRST_STATEMENTS];
+    size_t count =
+        debug_info_statements(info, function.start, function.end, NULL, rows, FIRST_STATEMENTS);
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].line)
+            return rows[i];
+    return (struct position){0};
 }
 
 const struct scope *debug_info_scope_above(struct debug_info *info, uint64_t address,

@@ -12,6 +12,11 @@ struct position {
     unsigned line;
 };
 
+static inline bool position_is_same(struct position a, struct position b)
+{
+    return a.file == b.file && a.line == b.line;
+}
+
 // A function, or an inlined copy of one.
 struct scope {
     const char *name, *linkage_name; // either can be NULL
@@ -36,6 +41,9 @@ const char *debug_info_full_path(struct debug_info *info, uint64_t address, cons
 
 // The innermost scope, or NULL.
 const struct scope *debug_info_scope(struct debug_info *info, uint64_t address);
+// Where `scope` begins, or if that is unknown, the function around `address`.
+struct position debug_info_start(struct debug_info *info, const struct scope *scope,
+                                 uint64_t address);
 // The last function that the user wrote above `position` in the unit around `address`, or NULL.
 const struct scope *debug_info_scope_above(struct debug_info *info, uint64_t address,
                                            struct position position);

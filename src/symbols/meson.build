@@ -5,6 +5,7 @@ symbols_sources = files(
   'elf_files.c',
   'images.c',
   'names.c',
+  'origins.c',
   'places.c',
   'ranges.c',
   'runtime_entries.c',

@@ -143,8 +143,11 @@ static bool is_later(struct timespec a, struct timespec b)
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-const struct source *sources_get(struct sources *sources, const char *path, const char *binary_path)
+const struct source *sources_get(struct sources *sources, const struct image *image,
+                                 const char *path)
 {
+    if (!path)
+        return NULL;
     void *found;
     if (!g_hash_table_lookup_extended(sources->by_path, path, NULL, &found)) {
         found = source_read(path);
@@ -152,7 +155,8 @@ const struct source *sources_get(struct sources *sources, const char *path, cons
     }
     const struct source *source = found;
     struct stat binary;
-    if (!source || stat(binary_path, &binary) != 0 || is_later(source->modified, binary.st_mtim))
+    if (!source || stat(image->module->path, &binary) != 0 ||
+        is_later(source->modified, binary.st_mtim))
         return NULL;
     return source;
 }

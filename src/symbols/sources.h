@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "symbols/symbols.h"
+#include "symbols/images.h"
 
 struct sources;
 struct source;
@@ -11,9 +11,9 @@ struct source;
 struct sources *sources_new(void);
 void sources_free(struct sources *sources);
 
-// NULL if the file is unreadable, or has changed since the file `binary_path` was written.
-const struct source *sources_get(struct sources *sources, const char *path,
-                                 const char *binary_path);
+// NULL if `path` is NULL or unreadable, or has changed since the image's file was written.
+const struct source *sources_get(struct sources *sources, const struct image *image,
+                                 const char *path);
 
 // The line of a directive of this kind that `line` is part of or the first statement after; or 0.
 unsigned source_directive_at(const struct source *source, unsigned line, enum directive directive);
