@@ -7,6 +7,7 @@ symbols_sources = files(
   'names.c',
   'origins.c',
   'places.c',
+  'pragmas.c',
   'ranges.c',
   'runtime_entries.c',
   'sources.c',

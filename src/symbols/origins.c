@@ -99,7 +99,7 @@ static unsigned line_in_source(struct image *image, const struct source *source,
     if (view->has_empty_ident && view->given.line && !is_closing)
         line = next_lone_directive(image, source, view);
     if (!line)
-        line = source_directive_at(source, view->given.line, directive);
+        line = source_directive_at(source, view->given.line, 1U << directive);
     if (!line && !is_closing)
         line = only_directive_ahead(image, source, view);
     // The calls around a loop can have the line of any statement in it.
@@ -188,7 +188,7 @@ static struct position position_of_body(struct sources *sources, struct image *i
 {
     struct position position = first_position(image, body);
     const struct source *source = sources_get(sources, image, position.file);
-    unsigned line = source ? source_directive_at(source, position.line, directive) : 0;
+    unsigned line = source ? source_directive_at(source, position.line, 1U << directive) : 0;
     return (struct position){position.file, line ? line : position.line};
 }
 

@@ -1,17 +1,14 @@
 #include "symbols/sources.h"
 
 #include <stdbool.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "symbols/directives.h"
+#include "symbols/pragmas.h"
 
-#define BLANKS " \t\r"
-
-struct pragma {
-    unsigned line;
-    unsigned statement_line; // the first line below that is more than a brace or a comment
-    unsigned directives;     // a bit for each enum directive that it can cause
+enum {
+    // Keeps a function of many directives from taking quadratic time.
+    MOST_PRAGMAS_BEHIND = 256
 };
 
 struct source {
@@ -20,90 +17,10 @@ struct source {
 };
 
 struct sources {
-    GHashTable *by_path; // to struct source, or to NULL
+    GHashTable *by_path;       // to struct source, or to NULL
+    const struct image *image; // the last one asked for
+    struct timespec built;     // of that image
 };
-
-static const struct {
-    const char *word;
-    unsigned directives;
-    bool combines; // another construct's name can follow
-} constructs[] = {
-    {"parallel", AT_PARALLEL, true},
-    {"teams", AT_TEAMS, true},
-    {"target", 0, true},
-    {"distribute", ONLY(LOOP), true},
-    {"masked", ONLY(MASKED), true},
-    {"master", ONLY(MASKED), true},
-    {"for", ONLY(LOOP) | ONLY(IMPLICIT_BARRIER), false},
-    {"do", ONLY(LOOP) | ONLY(IMPLICIT_BARRIER), false},
-    {"loop", ONLY(LOOP) | ONLY(IMPLICIT_BARRIER), false},
-    {"sections", AT_WORK | ONLY(IMPLICIT_BARRIER), false},
-    {"single", ONLY(SINGLE) | ONLY(IMPLICIT_BARRIER), false},
-    {"workshare", ONLY(SINGLE) | AT_BARRIER, false},
-    {"task", ONLY(TASK), false},
-    {"taskloop", AT_TASKLOOP, false},
-    {"taskwait", ONLY(TASKWAIT), false},
-    {"taskgroup", ONLY(TASKGROUP), false},
-    {"barrier", AT_BARRIER, false},
-    {"critical", ONLY(CRITICAL), false},
-    {"ordered", ONLY(ORDERED), false},
-    {"flush", ONLY(FLUSH), false},
-};
-
-// Moves past blanks and `token` if that comes next.
-static bool skip(const char **text, const char *token)
-{
-    const char *start = *text + strspn(*text, BLANKS);
-    size_t length = strlen(token);
-    if (g_ascii_strncasecmp(start, token, length) != 0 ||
-        (g_ascii_isalpha(token[length - 1]) && g_ascii_isalnum(start[length])))
-        return false;
-    *text = start + length;
-    return true;
-}
-
-static bool skip_sentinel(const char **text)
-{
-    if (skip(text, "#"))
-        return skip(text, "pragma") && skip(text, "omp");
-    return skip(text, "!$omp") || skip(text, "c$omp") || skip(text, "*$omp");
-}
-
-static unsigned parse_directives(const char *text)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(constructs); i++)
-        if (skip(&text, constructs[i].word))
-            return constructs[i].directives | (constructs[i].combines ? parse_directives(text) : 0);
-    return 0;
-}
-
-static bool holds_statement(const char *text)
-{
-    text += strspn(text, BLANKS "{");
-    return *text && *text != '!' && !skip(&text, "//") && !skip(&text, "/*");
-}
-
-static GArray *parse_pragmas(char *contents)
-{
-    GArray *pragmas = g_array_new(FALSE, FALSE, sizeof(struct pragma));
-    struct pragma *open = NULL; // the last pragma, until its statement is found
-    bool continued = false;
-    unsigned line = 1;
-    for (char *text; (text = strsep(&contents, "\n")); line++) {
-        const char *rest = g_strchomp(text);
-        if (!continued && skip_sentinel(&rest)) {
-            struct pragma pragma = {line, line, parse_directives(rest)};
-            g_array_append_val(pragmas, pragma);
-            open = &g_array_index(pragmas, struct pragma, pragmas->len - 1);
-        } else if (open) {
-            open->statement_line = line;
-            if (!continued && holds_statement(text))
-                open = NULL;
-        }
-        continued = open && (g_str_has_suffix(text, "\\") || g_str_has_suffix(text, "&"));
-    }
-    return pragmas;
-}
 
 static struct source *source_read(const char *path)
 {
@@ -113,7 +30,7 @@ static struct source *source_read(const char *path)
         !g_file_get_contents(path, &contents, NULL, NULL))
         return NULL;
     struct source *source = g_new(struct source, 1);
-    *source = (struct source){status.st_mtim, parse_pragmas(contents)};
+    *source = (struct source){status.st_mtim, pragmas_scan(contents, path)};
     return source;
 }
 
@@ -127,7 +44,7 @@ static void source_free(void *data)
 
 struct sources *sources_new(void)
 {
-    struct sources *sources = g_new(struct sources, 1);
+    struct sources *sources = g_new0(struct sources, 1);
     sources->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, source_free);
     return sources;
 }
@@ -154,11 +71,18 @@ const struct source *sources_get(struct sources *sources, const struct image *im
         g_hash_table_insert(sources->by_path, g_strdup(path), found);
     }
     const struct source *source = found;
-    struct stat binary;
-    if (!source || stat(image->module->path, &binary) != 0 ||
-        is_later(source->modified, binary.st_mtim))
-        return NULL;
-    return source;
+    if (image != sources->image) {
+        struct stat binary;
+        sources->built =
+            stat(image->module->path, &binary) == 0 ? binary.st_mtim : (struct timespec){0};
+        sources->image = image;
+    }
+    return source && !is_later(source->modified, sources->built) ? source : NULL;
+}
+
+static const struct pragma *pragma_at(const struct source *source, guint index)
+{
+    return &g_array_index(source->pragmas, struct pragma, index);
 }
 
 static guint first_from(const struct source *source, unsigned line)
@@ -166,7 +90,7 @@ static guint first_from(const struct source *source, unsigned line)
     guint low = 0, high = source->pragmas->len;
     while (low < high) {
         guint middle = low + (high - low) / 2;
-        if (g_array_index(source->pragmas, struct pragma, middle).line < line)
+        if (pragma_at(source, middle)->line < line)
             low = middle + 1;
         else
             high = middle;
@@ -174,25 +98,52 @@ static guint first_from(const struct source *source, unsigned line)
     return low;
 }
 
-unsigned source_directive_at(const struct source *source, unsigned line, enum directive directive)
+// Of the variants that reach `line`, among the pragmas before `next`: the one that `hint` is in, or
+// else the first.
+static unsigned variant_reaching(const struct source *source, guint next, unsigned line,
+                                 unsigned hint, unsigned directives)
 {
-    guint next = first_from(source, line + 1);
-    if (next == 0)
-        return 0;
-    const struct pragma *pragma = &g_array_index(source->pragmas, struct pragma, next - 1);
-    bool fits = line <= pragma->statement_line && pragma->directives & 1U << directive;
-    return fits ? pragma->line : 0;
+    unsigned found = 0;
+    while (next-- > 0 && pragma_at(source, next)->statement_line >= line) {
+        const struct pragma *pragma = pragma_at(source, next);
+        if (!(pragma->directives & directives))
+            continue;
+        found = pragma->line;
+        if (pragma->line <= hint && hint <= pragma->last_line)
+            break;
+    }
+    return found;
+}
+
+unsigned source_directive_at(const struct source *source, unsigned line, unsigned directives)
+{
+    return variant_reaching(source, first_from(source, line + 1), line, line, directives);
+}
+
+unsigned source_directive_around(const struct source *source, unsigned first, unsigned line,
+                                 unsigned hint, unsigned directives)
+{
+    guint next = first_from(source, line + 1), limit = next - MIN(next, MOST_PRAGMAS_BEHIND);
+    for (; next > limit && pragma_at(source, next - 1)->statement_line >= first; next--) {
+        const struct pragma *pragma = pragma_at(source, next - 1);
+        // The body of a region that begins further down is a function of its own.
+        bool is_outlined = pragma->directives & ONLY(PARALLEL) && pragma->line > first;
+        if (pragma->directives & directives && pragma->end_line >= line && !is_outlined)
+            return variant_reaching(source, next, pragma->statement_line, hint ? hint : first,
+                                    directives);
+    }
+    return 0;
 }
 
 unsigned source_last_directive(const struct source *source, unsigned first, unsigned last,
                                unsigned directives)
 {
     for (guint i = first_from(source, last + 1); i-- > 0;) {
-        const struct pragma *pragma = &g_array_index(source->pragmas, struct pragma, i);
+        const struct pragma *pragma = pragma_at(source, i);
         if (pragma->statement_line < first)
             break;
         if (pragma->directives & directives)
-            return pragma->line;
+            return variant_reaching(source, i + 1, pragma->statement_line, first, directives);
     }
     return 0;
 }
@@ -200,7 +151,7 @@ unsigned source_last_directive(const struct source *source, unsigned first, unsi
 unsigned source_next_directive(const struct source *source, unsigned line, unsigned directives)
 {
     for (guint i = first_from(source, line); i < source->pragmas->len; i++) {
-        const struct pragma *pragma = &g_array_index(source->pragmas, struct pragma, i);
+        const struct pragma *pragma = pragma_at(source, i);
         if (pragma->directives & directives)
             return pragma->line;
     }
@@ -210,12 +161,15 @@ unsigned source_next_directive(const struct source *source, unsigned line, unsig
 unsigned source_directives_between(const struct source *source, unsigned first, unsigned last,
                                    enum directive directive, unsigned *line)
 {
-    unsigned count = 0;
+    unsigned count = 0, statement_line = 0;
     for (guint i = first_from(source, first); i < source->pragmas->len && count < 2; i++) {
-        const struct pragma *pragma = &g_array_index(source->pragmas, struct pragma, i);
+        const struct pragma *pragma = pragma_at(source, i);
         if (pragma->line > last)
             break;
-        if (pragma->directives & 1U << directive && count++ == 0)
+        if (!(pragma->directives & 1U << directive) || pragma->statement_line == statement_line)
+            continue;
+        statement_line = pragma->statement_line;
+        if (count++ == 0)
             *line = pragma->line;
     }
     return count;

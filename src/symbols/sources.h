@@ -15,8 +15,14 @@ void sources_free(struct sources *sources);
 const struct source *sources_get(struct sources *sources, const struct image *image,
                                  const char *path);
 
-// The line of a directive of this kind that `line` is part of or the first statement after; or 0.
-unsigned source_directive_at(const struct source *source, unsigned line, enum directive directive);
+// The line of one of `directives`, a set, that `line` is part of or the first statement after; or
+// 0.
+unsigned source_directive_at(const struct source *source, unsigned line, unsigned directives);
+
+// The line of the innermost of `directives`, a set, whose construct holds `line` in the function
+// that begins on line `first`; or 0. `hint`, if not 0, is a line that can tell variants apart.
+unsigned source_directive_around(const struct source *source, unsigned first, unsigned line,
+                                 unsigned hint, unsigned directives);
 
 // The line of the last of `directives`, a set, that reaches into lines `first` to `last`; or 0.
 unsigned source_last_directive(const struct source *source, unsigned first, unsigned last,
