@@ -68,6 +68,11 @@ static bool is_within(const struct listing *listing, uint64_t address)
     return address >= listing->function.start && address < listing->function.end;
 }
 
+static bool falls_through(const struct instruction *instruction)
+{
+    return instruction->operation != OPERATION_JUMP && instruction->operation != OPERATION_STOP;
+}
+
 static bool is_local_jump(const struct listing *listing, const struct instruction *instruction)
 {
     return is_jump(instruction) && instruction->operand.kind == OPERAND_CONSTANT &&
@@ -214,7 +219,7 @@ static void trace_through(struct trace *trace, guint index, unsigned holder)
     if (operation == OPERATION_CALL) {
         trace_through_call(trace, index, holder);
     } else if (!(instruction->written & holder)) {
-        if (operation != OPERATION_JUMP && operation != OPERATION_STOP)
+        if (falls_through(instruction))
             trace_before(trace, index, holder);
     } else if (operation == OPERATION_MOVE || operation == OPERATION_SELECT) {
         trace_source(trace, index, instruction->operand);
@@ -274,6 +279,45 @@ bool code_call_at(struct code *code, uint64_t end, struct call *call)
         return false;
     *call = call_of(code, listing, index);
     return true;
+}
+
+static void enqueue(GQueue *pending, GHashTable *seen, guint index)
+{
+    if (g_hash_table_add(seen, GUINT_TO_POINTER(index)))
+        g_queue_push_tail(pending, GUINT_TO_POINTER(index));
+}
+
+void code_walk(struct code *code, uint64_t end, bool forwards, code_visitor *visitor, void *data)
+{
+    struct listing *listing = listing_at(code, end - 1);
+    if (!listing)
+        return;
+    g_auto(GQueue) pending = G_QUEUE_INIT;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    enqueue(&pending, seen, first_ending_after(listing, end - 1));
+    while (pending.length && g_hash_table_size(seen) < LONGEST_TRACE) {
+        guint index = GPOINTER_TO_UINT(g_queue_pop_head(&pending));
+        if (index == listing->instructions->len)
+            continue;
+        const struct instruction *at = instruction_at(listing, index);
+        bool is_local = is_local_jump(listing, at);
+        bool is_call = at->operation == OPERATION_CALL || (is_jump(at) && !is_local);
+        struct visit visit = {index ? at[-1].end : listing->function.start, at->end,
+                              is_call ? call_of(code, listing, index).entry : NULL, is_call};
+        enum walk walk = visitor(visit, data);
+        if (walk == WALK_NO_MORE)
+            return;
+        if (walk == WALK_NOT_PAST)
+            continue;
+        if (forwards ? falls_through(at) : index && falls_through(at - 1))
+            enqueue(&pending, seen, forwards ? index + 1 : index - 1);
+        if (forwards && is_local)
+            enqueue(&pending, seen, first_ending_after(listing, at->operand.value));
+        GSList *jump =
+            forwards ? NULL : g_hash_table_lookup(listing->jumps_to, GUINT_TO_POINTER(index));
+        for (; jump; jump = jump->next)
+            enqueue(&pending, seen, GPOINTER_TO_UINT(jump->data));
+    }
 }
 
 // A switch statement jumps through a table of addresses, or of offsets that it adds to one.

@@ -31,6 +31,24 @@ const GArray *code_tail_calls(struct code *code, uint64_t address);
 GArray *code_idents(struct code *code, const struct call *call);
 GArray *code_bodies(struct code *code, const struct call *call);
 
+struct visit {
+    uint64_t start, end;               // of an instruction
+    const struct runtime_entry *entry; // if it calls the runtime
+    bool is_call;
+};
+
+enum walk {
+    WALK_ON,
+    WALK_NOT_PAST, // this instruction
+    WALK_NO_MORE,
+};
+
+typedef enum walk code_visitor(struct visit visit, void *data);
+
+// Visits the instruction that ends at `end`, and then, nearest first, those of its function that
+// can run after it, or before it.
+void code_walk(struct code *code, uint64_t end, bool forwards, code_visitor *visitor, void *data);
+
 // The end of a call that hands the outlined function at `body` to the runtime, or 0.
 uint64_t code_find_creator(struct code *code, uint64_t body);
 

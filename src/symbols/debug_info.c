@@ -17,7 +17,8 @@ struct unit {
     Dwarf_Die die; // with split DWARF, the skeleton
     GPtrArray *scopes;
     GArray *scope_ranges;
-    GHashTable *full_paths; // by the file's name in the DWARF
+    GHashTable *direct_calls; // the ends of the calls that no inlined code makes
+    GHashTable *full_paths;   // by the file's name in the DWARF
 };
 
 struct debug_info {
@@ -34,6 +35,7 @@ static void unit_free(void *data)
     struct unit *unit = data;
     g_clear_pointer(&unit->scopes, g_ptr_array_unref);
     g_clear_pointer(&unit->scope_ranges, g_array_unref);
+    g_clear_pointer(&unit->direct_calls, g_hash_table_unref);
     g_hash_table_unref(unit->full_paths);
     g_free(unit);
 }
@@ -224,6 +226,15 @@ static const struct scope *add_scope(struct debug_info *info, struct unit *unit,
     return scope;
 }
 
+static void add_direct_call(struct unit *unit, Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Addr end;
+    unsigned name = dwarf_tag(die) == DW_TAG_call_site ? DW_AT_call_return_pc : DW_AT_low_pc;
+    if (dwarf_formaddr(dwarf_attr(die, name, &attribute), &end) == 0)
+        g_hash_table_add(unit->direct_calls, GSIZE_TO_POINTER(end));
+}
+
 static void index_children(struct debug_info *info, struct unit *unit, Dwarf_Die *parent,
                            const struct scope *outer)
 {
@@ -236,6 +247,11 @@ static void index_children(struct debug_info *info, struct unit *unit, Dwarf_Die
                 index_children(info, unit, &die, add_scope(info, unit, &die, outer));
             else
                 index_children(info, unit, &die, outer);
+            break;
+        case DW_TAG_call_site:
+        case DW_TAG_GNU_call_site:
+            if (outer && !outer->is_inlined)
+                add_direct_call(unit, &die);
             break;
         case DW_TAG_namespace:
         case DW_TAG_module:
@@ -280,6 +296,7 @@ static struct unit *unit_with_scopes_at(struct debug_info *info, uint64_t addres
         return unit;
     unit->scopes = g_ptr_array_new_with_free_func(g_free);
     unit->scope_ranges = ranges_new();
+    unit->direct_calls = g_hash_table_new(NULL, NULL);
     Dwarf_Die split = {0};
     dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
     index_children(info, unit, split.addr ? &split : &unit->die, NULL);
@@ -295,6 +312,12 @@ const struct scope *debug_info_scope(struct debug_info *info, uint64_t address)
     return range ? range->value : NULL;
 }
 
+bool debug_info_is_direct_call(struct debug_info *info, uint64_t end)
+{
+    struct unit *unit = unit_with_scopes_at(info, end - 1);
+    return unit && g_hash_table_contains(unit->direct_calls, GSIZE_TO_POINTER(end));
+}
+
 struct position debug_info_start(struct debug_info *info, const struct scope *scope,
                                  uint64_t address)
 {
@@ -303,8 +326,10 @@ struct position debug_info_start(struct debug_info *info, const struct scope *sc
     struct function function;
     if (!binary_function_at(info->binary, address, &function))
         return (struct position){0};
-    // flang's outlined functions start with line 0.
     struct position rows[FIRST_STATEMENTS];
+    if (debug_info_statements(info, function.start, function.end, NULL, rows, 1) && rows[0].line)
+        return rows[0];
+    // flang's outlined functions start with line 0.
     size_t count =
         debug_info_statements(info, function.start, function.end, NULL, rows, FIRST_STATEMENTS);
     for (size_t i = 0; i < count; i++)

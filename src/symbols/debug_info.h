@@ -41,6 +41,8 @@ const char *debug_info_full_path(struct debug_info *info, uint64_t address, cons
 
 // The innermost scope, or NULL.
 const struct scope *debug_info_scope(struct debug_info *info, uint64_t address);
+// Whether the call that ends at `end` is listed as its function's own, not as inlined code's.
+bool debug_info_is_direct_call(struct debug_info *info, uint64_t end);
 // Where `scope` begins, or if that is unknown, the function around `address`.
 struct position debug_info_start(struct debug_info *info, const struct scope *scope,
                                  uint64_t address);

@@ -1,5 +1,6 @@
 symbols_sources = files(
   'binary.c',
+  'bodies.c',
   'code.c',
   'debug_info.c',
   'elf_files.c',

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "symbols/bodies.h"
 #include "symbols/directives.h"
 
 enum {
@@ -102,11 +103,14 @@ static unsigned line_in_source(struct image *image, const struct source *source,
         line = source_directive_at(source, view->given.line, 1U << directive);
     if (!line && !is_closing)
         line = only_directive_ahead(image, source, view);
-    // The calls around a loop can have the line of any statement in it.
-    if (!line && (is_closing || directive == DIRECTIVE_LOOP))
-        line = source_last_directive(source, view->first_line, last,
-                                     is_closing ? AT_WORKSHARING : AT_WORK);
-    return line;
+    // The calls around a loop can have the line of any statement in it, or of one just after it.
+    unsigned around = is_closing ? AT_WORKSHARING : AT_WORK;
+    if (line || !(is_closing || directive == DIRECTIVE_LOOP))
+        return line;
+    line = source_directive_around(source, view->first_line, last, 0, around);
+    if (!line)
+        line = source_directive_around(source, view->first_line, last, 0, AT_MACRO);
+    return line ? line : source_last_directive(source, view->first_line, last, around);
 }
 
 // The inlined code just before `address` whose line has outlasted it, or else `address`. With
@@ -131,47 +135,39 @@ static uint64_t origin_of_line(struct image *image, uint64_t address, bool needs
 }
 
 // The line table's answer, corrected by the source where that is readable.
-static struct position position_in_table(struct sources *sources, struct image *image, uint64_t end,
-                                         enum directive directive, bool has_empty_ident)
+static struct origin origin_in_table(struct sources *sources, struct image *image,
+                                     const struct call *call, enum directive directive,
+                                     bool has_empty_ident)
 {
-    uint64_t origin = origin_of_line(image, end - 1, has_empty_ident);
-    const struct scope *scope = debug_info_scope(image->debug_info, origin);
-    struct position start = debug_info_start(image->debug_info, scope, origin);
-    struct position given = debug_info_position(image->debug_info, origin);
-    struct position position = given.line ? given : start;
+    uint64_t end = call->end, address = origin_of_line(image, end - 1, has_empty_ident);
+    const struct scope *scope = debug_info_scope(image->debug_info, address);
+    struct position start = debug_info_start(image->debug_info, scope, address);
+    struct position given = debug_info_position(image->debug_info, address);
+    struct origin origin = {given.line ? given : start, end - 1, NULL};
     if (directive == DIRECTIVE_LOCK || directive == DIRECTIVE_OTHER)
-        return position;
+        return origin;
 
-    struct view view = {end,       directive, has_empty_ident, scope, {position.file, given.line},
-                        start.line};
-    for (const struct source *source; (source = sources_get(sources, image, view.given.file));) {
-        unsigned line = line_in_source(image, source, &view);
+    // GCC lists a call that has no line as its function's own, whatever code it stands in.
+    bool is_borrowed =
+        runtime_entry_is_gcc(call->entry) && debug_info_is_direct_call(image->debug_info, end);
+    struct view view = {
+        end, directive, has_empty_ident, scope, {origin.position.file, given.line}, start.line};
+    for (;;) {
+        const struct source *source = sources_get(sources, image, view.given.file);
+        unsigned line = source ? line_in_source(image, source, &view) : 0;
         if (line)
-            return (struct position){view.given.file, line};
+            return (struct origin){{view.given.file, line}, end - 1, NULL};
         // The call can have the line of a function inlined just before it, such as an iterator's.
         // Then the directive is near where that function was called.
-        if (!view.scope || !view.scope->is_inlined || !view.scope->outer)
-            break;
+        if (!(source || is_borrowed) || !view.scope || !view.scope->is_inlined ||
+            !view.scope->outer)
+            return origin;
         view.given = view.scope->called_at;
         view.scope = view.scope->outer;
         view.first_line = debug_info_start(image->debug_info, view.scope, end - 1).line;
+        if (is_borrowed)
+            origin = (struct origin){view.given, end - 1, view.scope};
     }
-    return position;
-}
-
-// The end of GCC's call that starts a `single`, if the barrier at `end` follows on its line; or 0.
-static uint64_t single_before(struct image *image, uint64_t end)
-{
-    struct position given = debug_info_position(image->debug_info, end - 1);
-    struct call call;
-    for (uint64_t earlier = end - 1; earlier > 0 && end - earlier < BYTES_BEHIND; earlier--) {
-        if (!given.line ||
-            !position_is_same(debug_info_position(image->debug_info, earlier - 1), given))
-            break;
-        if (code_call_at(image->code, earlier, &call) && call.import)
-            return g_str_equal(call.import, "GOMP_single_start") ? earlier : 0;
-    }
-    return 0;
 }
 
 static struct position first_position(struct image *image, uint64_t function_start)
@@ -192,37 +188,49 @@ static struct position position_of_body(struct sources *sources, struct image *i
     return (struct position){position.file, line ? line : position.line};
 }
 
+// False if what the call is passed belongs to several directives.
+static bool find_passed(struct sources *sources, struct image *image, const struct call *call,
+                        enum directive directive, const GArray *passed, bool are_idents,
+                        struct origin *origin)
+{
+    for (guint i = 0; i < passed->len; i++) {
+        uint64_t address = g_array_index(passed, uint64_t, i);
+        struct position found = are_idents ? position_in_ident(sources, image, address, call)
+                                           : position_of_body(sources, image, address, directive);
+        if (!found.line)
+            continue;
+        if (origin->position.line && !position_is_same(found, origin->position))
+            return false;
+        *origin =
+            (struct origin){found, call->entry->ident_argument ? call->end - 1 : address, NULL};
+    }
+    return true;
+}
+
 bool origin_find(struct sources *sources, struct image *image, uint64_t end,
                  enum directive directive, struct origin *origin)
 {
-    uint64_t inside = end - 1;
-    struct position position = {0};
+    *origin = (struct origin){0};
+    struct call call = {.end = end};
     bool passes_ident = false;
-    struct call call;
     if (code_call_at(image->code, end, &call) && call.entry) {
-        bool has_ident = call.entry->ident_argument != 0;
-        g_autoptr(GArray) passed =
-            has_ident ? code_idents(image->code, &call) : code_bodies(image->code, &call);
-        passes_ident = has_ident && passed->len > 0;
-        for (guint i = 0; i < passed->len; i++) {
-            uint64_t address = g_array_index(passed, uint64_t, i);
-            struct position found = has_ident
-                                        ? position_in_ident(sources, image, address, &call)
-                                        : position_of_body(sources, image, address, directive);
-            if (!found.line)
-                continue;
-            if (position.line && !position_is_same(found, position))
+        g_autoptr(GArray) idents = code_idents(image->code, &call);
+        passes_ident = idents->len > 0;
+        if (!find_passed(sources, image, &call, directive, idents, true, origin))
+            return false;
+        // Without optimization, clang keeps a task's ident in memory, where it can't be traced.
+        if (!origin->position.line && (!call.entry->ident_argument || call.entry->takes_task)) {
+            g_autoptr(GArray) bodies = code_bodies(image->code, &call);
+            if (!find_passed(sources, image, &call, directive, bodies, false, origin))
                 return false;
-            position = found;
-            inside = has_ident ? inside : address;
         }
     }
-    bool is_closing = !position.line && directive == DIRECTIVE_IMPLICIT_BARRIER;
-    uint64_t single = is_closing ? single_before(image, end) : 0;
-    if (single)
-        position = position_in_table(sources, image, single, DIRECTIVE_SINGLE, false);
-    else if (!position.line)
-        position = position_in_table(sources, image, end, directive, passes_ident);
-    *origin = (struct origin){position, inside};
+    if (origin->position.line)
+        return true;
+
+    if (runtime_entry_ends_work(call.entry) && body_find_begin(image, &call))
+        directive = call.entry->directives == AT_WORK ? DIRECTIVE_LOOP : DIRECTIVE_SINGLE;
+    if (!body_origin(sources, image, &call, origin))
+        *origin = origin_in_table(sources, image, &call, directive, passes_ident);
     return true;
 }

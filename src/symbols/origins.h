@@ -6,7 +6,8 @@
 
 struct origin {
     struct position position;
-    uint64_t inside; // an address in the function that holds the directive
+    uint64_t inside;           // an address in the function that holds the directive
+    const struct scope *scope; // that function, if it is known
 };
 
 // For the call that ends at `end`. False if the compiler has merged those of several directives.

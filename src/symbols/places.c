@@ -176,10 +176,11 @@ struct place place_without_binary(const struct module *module, uint64_t end)
     return place;
 }
 
-// `inside` is an address whose function is the one to name.
 static struct place place_at(struct places *places, struct image *image, uint64_t end,
-                             uint64_t inside, struct position position)
+                             struct origin origin)
 {
+    struct position position = origin.position;
+    uint64_t inside = origin.inside;
     if (!position.file || !position.line) {
         g_autofree char *label = label_of(places, image, end);
         return place_new(image->module, (struct position){0}, label);
@@ -188,7 +189,9 @@ static struct place place_at(struct places *places, struct image *image, uint64_
     const char *symbol = symbol_at(image, inside);
     bool is_copy = symbol && strstr(symbol, "._omp_") && !name_is_mangled(symbol) &&
                    !debug_info_scope(image->debug_info, inside);
-    g_autofree char *name = is_copy ? NULL : owner_at(image, inside, position);
+    g_autofree char *name = origin.scope ? name_of_scope(origin.scope, symbol) : NULL;
+    if (!name && !is_copy)
+        name = owner_at(image, inside, position);
     if (!name) {
         const struct scope *scope = debug_info_scope_above(image->debug_info, inside, position);
         name = scope ? name_of_scope(scope, NULL) : module_label(image->module, end);
@@ -202,7 +205,7 @@ struct place place_of_call(struct places *places, struct image *image, uint64_t 
     if (!position.line)
         position = debug_info_start(image->debug_info, debug_info_scope(image->debug_info, end - 1),
                                     end - 1);
-    return place_at(places, image, end, end - 1, position);
+    return place_at(places, image, end, (struct origin){position, end - 1, NULL});
 }
 
 static bool is_outlined(const struct scope *scope)
@@ -241,6 +244,6 @@ bool place_of_directive(struct places *places, struct image *image, uint64_t end
     struct origin origin;
     if (!origin_find(places->sources, image, end, directive, &origin))
         return false;
-    *place = place_at(places, image, end, origin.inside, origin.position);
+    *place = place_at(places, image, end, origin);
     return true;
 }

@@ -45,8 +45,17 @@ static const struct runtime_entry entries[] = {
     {"GOMP_taskloop*", AT_TASKLOOP, 0, 1, false},
     {"GOMP_taskwait*", ONLY(TASKWAIT), 0, 0, false},
     {"GOMP_barrier*", AT_BARRIER, 0, 0, false},
-    {"GOMP_loop_end", AT_BARRIER, 0, 0, false},
-    {"GOMP_sections_end", AT_BARRIER, 0, 0, false},
+    {"GOMP_loop_end_nowait", 0, 0, 0, false},
+    {"GOMP_loop_end*", AT_BARRIER, 0, 0, false},
+    {"GOMP_loop_*start", AT_WORK, 0, 0, false},
+    {"GOMP_sections_end_nowait", 0, 0, 0, false},
+    {"GOMP_sections_end*", AT_BARRIER, 0, 0, false},
+    {"GOMP_sections*start", AT_WORK, 0, 0, false},
+    {"GOMP_single_start", ONLY(SINGLE), 0, 0, false},
+    {"GOMP_ordered_start", ONLY(ORDERED), 0, 0, false},
+    {"GOMP_taskgroup_start", ONLY(TASKGROUP), 0, 0, false},
+    {"GOMP_ordered_end", 0, 0, 0, false},
+    {"GOMP_taskgroup_end", 0, 0, 0, false},
     {"GOMP_*", 0, 0, 0, false},
 
     {"omp_set_lock*", ONLY(LOCK), 0, 0, false},
@@ -63,7 +72,7 @@ static bool matches(const char *pattern, const char *name)
         pattern++;
         name++;
     }
-    return *pattern == '*' || *pattern == *name;
+    return *pattern == '*' ? g_str_has_suffix(name, pattern + 1) : *pattern == *name;
 }
 
 const struct runtime_entry *runtime_entry_find(const char *name)
@@ -77,6 +86,29 @@ const struct runtime_entry *runtime_entry_find(const char *name)
 bool runtime_entry_reports(const struct runtime_entry *entry, enum directive directive)
 {
     return directive == DIRECTIVE_OTHER || entry->directives & 1U << directive;
+}
+
+bool runtime_entry_is_gcc(const struct runtime_entry *entry)
+{
+    return entry && g_str_has_prefix(entry->name, "GOMP_");
+}
+
+bool runtime_entry_begins_work(const struct runtime_entry *entry)
+{
+    return runtime_entry_is_gcc(entry) && entry->directives & AT_WORKSHARING &&
+           !entry->body_argument;
+}
+
+bool runtime_entry_ends_work(const struct runtime_entry *entry)
+{
+    return runtime_entry_is_gcc(entry) &&
+           (entry->directives == AT_BARRIER || g_str_has_suffix(entry->name, "_end_nowait"));
+}
+
+bool runtime_entry_bounds_block(const struct runtime_entry *entry)
+{
+    return entry &&
+           (matches("GOMP_ordered_*", entry->name) || matches("GOMP_taskgroup_*", entry->name));
 }
 
 bool runtime_entry_marks_runtime(const char *name)

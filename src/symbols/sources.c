@@ -104,8 +104,8 @@ static unsigned variant_reaching(const struct source *source, guint next, unsign
                                  unsigned hint, unsigned directives)
 {
     unsigned found = 0;
-    while (next-- > 0 && pragma_at(source, next)->statement_line >= line) {
-        const struct pragma *pragma = pragma_at(source, next);
+    for (; next > 0 && pragma_at(source, next - 1)->statement_line >= line; next--) {
+        const struct pragma *pragma = pragma_at(source, next - 1);
         if (!(pragma->directives & directives))
             continue;
         found = pragma->line;
@@ -126,8 +126,9 @@ unsigned source_directive_around(const struct source *source, unsigned first, un
     guint next = first_from(source, line + 1), limit = next - MIN(next, MOST_PRAGMAS_BEHIND);
     for (; next > limit && pragma_at(source, next - 1)->statement_line >= first; next--) {
         const struct pragma *pragma = pragma_at(source, next - 1);
-        // The body of a region that begins further down is a function of its own.
-        bool is_outlined = pragma->directives & ONLY(PARALLEL) && pragma->line > first;
+        // The body of a region or taskloop that begins further down is a function of its own.
+        bool is_outlined =
+            pragma->directives & (ONLY(PARALLEL) | ONLY(TASKLOOP)) && pragma->line > first;
         if (pragma->directives & directives && pragma->end_line >= line && !is_outlined)
             return variant_reaching(source, next, pragma->statement_line, hint ? hint : first,
                                     directives);
