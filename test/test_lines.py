@@ -17,6 +17,9 @@ NAMES = "lines/names.cpp"
 LIBRARY = "lines/library.c"
 USER = "lines/library_user.c"
 FORTRAN = "lines/constructs.f90"
+ORPHANS = "lines/orphans.c"
+INLINED = "lines/inlined.cpp"
+HEADER = "lines/inlined.hpp"
 
 decodes_calls = pytest.mark.skipif(platform.machine() != "x86_64",
                                    reason="calls are decoded on x86-64 only")
@@ -88,6 +91,34 @@ IN_FORTRAN = {
     "second_main": ("prog", REGION),
     "in_main": ("prog", "critical"),
     "inner": ("inner", REGION),
+}
+IN_ORPHANS = {
+    "region": ("main", REGION),
+    "dynamic": ("dynamic", LOOP),
+    "own": ("main", LOOP),
+    "static": ("fixed", "implicit_barrier"),
+    "sections": ("sections", LOOP),
+    "single": ("single", "single implicit_barrier"),
+    "ordered_loop": ("ordered", LOOP),
+    "ordered": ("ordered", "ordered"),
+    "taskgroup": ("group", "taskgroup"),
+    "own_taskgroup": ("main", "taskgroup"),
+    "own_single": ("main", "single"),
+    "barrier": ("main", "implicit_barrier"),
+    "last": ("main", "loop"),
+}
+IN_INLINED = {
+    **dict.fromkeys(["first_macro", "second_macro", "range"], ("combined", f"{REGION} loop")),
+    **dict.fromkeys(["variant", "after_variant", "shared_macro", "argument", "sections"],
+                    ("separate", LOOP)),
+    "region": ("separate", REGION),
+    "single": ("separate", "single implicit_barrier"),
+    "static": ("separate", "implicit_barrier"),
+}
+IN_HEADER = {
+    "orphaned": ("orphaned", LOOP),
+    "critical": ("guarded", "critical"),
+    "barrier": ("guarded", "implicit_barrier"),
 }
 IN_LIBRARY = {
     "call": ("library_call", REGION),
@@ -230,10 +261,84 @@ def test_a_directive_is_not_part_of_the_function_inlined_before_it(build, measur
     assert {place[2:] for place in places(results)} == {(line_of(source, "target"), "solve")}
 
 
-def measure_fortran(measure, folder, compiler, *flags):
-    check([compiler, "-fopenmp", *flags, PROGRAMS / FORTRAN, f"-L{LLVM}", "-o", "program"],
+@decodes_calls
+@pytest.mark.parametrize("flags", ["-O0", "-O2", f"-O0 -fdebug-prefix-map={PROGRAMS}=/elsewhere"])
+def test_the_task_of_a_deferred_target_has_its_line(build, measure, flags):
+    source = "lines/deferred.c"
+    results = launch(measure, build(source, *FOR_HOST_DEVICE, *flags.split()))
+    assert {(row["line"], row["function"], row["count"]) for row in results.rows("task")} == {
+        (line_of(source, tag), "main", 1) for tag in ("first", "second", "enter", "update")}
+
+
+def measure_built(measure, folder, compiler, source, *flags):
+    check([compiler, "-fopenmp", *flags, PROGRAMS / source, f"-L{LLVM}", "-o", "program"],
           cwd=folder)
     return launch(measure, folder / "program")
+
+
+def measure_fortran(measure, folder, compiler, *flags):
+    return measure_built(measure, folder, compiler, FORTRAN, *flags)
+
+
+@decodes_calls
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-Os", "-O2 -flto"])
+def test_gcc_constructs_of_inlined_helpers_are_not_the_callers(measure, tmp_path, flags):
+    results = measure_built(measure, tmp_path, "gcc", ORPHANS, "-g", *flags.split())
+    assert places(results) == expected(ORPHANS, IN_ORPHANS)
+    assert {row["count"] for row in results.rows("loop")} == {2}
+
+
+@decodes_calls
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_gcc_macros_variants_and_headers(measure, tmp_path, level):
+    results = measure_built(measure, tmp_path, "g++", INLINED, "-g", level)
+    assert places(results) == expected(INLINED, IN_INLINED) | expected(HEADER, IN_HEADER)
+
+
+@decodes_calls
+@pytest.mark.parametrize("fate, dwarf", [("touched", "-gdwarf-5"), ("removed", "-gdwarf-4")])
+def test_gcc_loops_stay_out_of_containers_without_source(measure, tmp_path, fate, dwarf):
+    copies = [tmp_path / source for source in (INLINED, HEADER)]
+    shutil.copytree(PROGRAMS / "lines", tmp_path / "lines")
+    program = build_with_gcc(copies[0], tmp_path, dwarf)
+    later = program.stat().st_mtime + 10
+    for copy in copies:
+        os.utime(copy, (later, later)) if fate == "touched" else copy.unlink()
+    found = {(kind, file.replace(str(tmp_path), str(PROGRAMS)), line, function)
+             for kind, file, line, function in places(measure(program))}
+    # A static loop begins without a call, and its barrier has the line of the `for`.
+    [(kind, file, line, function)] = static = expected(INLINED, {"static": IN_INLINED["static"]})
+    assert found == (expected(INLINED, IN_INLINED) - static | expected(HEADER, IN_HEADER)
+                     | {(kind, file, line + 1, function)})
+
+
+@decodes_calls
+@pytest.mark.parametrize("flags", ["-O0", "-O3", "-O2 -flto"])
+def test_gfortran_orphans_and_continuations_with_comments(measure, tmp_path, flags):
+    source = "lines/orphans.f90"
+    results = measure_built(measure, tmp_path, "gfortran", source, "-g", *flags.split())
+    assert places(results) == expected(source, {
+        "region": ("orphans", REGION), "orphaned": ("orphan", LOOP), "first": ("orphans", LOOP),
+        "second": ("orphans", LOOP), "combined": ("orphans", f"{REGION} loop")})
+
+
+@decodes_calls
+def test_gfortran_loops_stay_out_of_their_helpers_without_source(measure, tmp_path):
+    source = "lines/orphans.f90"
+    results = measure_built(measure, tmp_path, "gfortran", source, "-g", "-O3",
+                            f"-fdebug-prefix-map={PROGRAMS}=/elsewhere")
+    assert {(row["line"], row["count"]) for row in results.rows("loop")} == {
+        (line_of(source, tag), 2) for tag in ("call", "in_first", "in_second", "in_combined")}
+
+
+@decodes_calls
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_fixed_form_continuations(measure, tmp_path, level):
+    source = "lines/fixed_form.f"
+    combined = ("fixed", f"{REGION} loop")
+    assert places(measure_built(measure, tmp_path, "gfortran", source, "-g", level)) == expected(
+        source, {"combined": combined, "region": ("fixed", REGION), "loop": ("fixed", LOOP),
+                 "split": combined})
 
 
 @decodes_calls
