@@ -81,9 +81,13 @@ added_libraries = [
     'gomp-stand-in',
     stand_in_sources,
     name_prefix: '',
-    link_args: ['-Wl,-soname,libgomp.so.1', '-Wl,--version-script=' + stand_in_versions],
+    link_args: [
+      '-Wl,-soname,libgomp.so.1',
+      '-Wl,--version-script=' + stand_in_versions,
+      '-Wl,-z,nodelete', # libomp points into it
+    ],
     link_depends: stand_in_versions,
-    dependencies: compiler.find_library('omp', dirs: libomp_dirs),
+    dependencies: [compiler.find_library('omp', dirs: libomp_dirs), compiler.find_library('m')],
     install_rpath: ':'.join(libomp_dirs),
     gnu_symbol_visibility: 'hidden',
     kwargs: in_programs,

@@ -64,6 +64,7 @@ def test_a_gcc_build_is_measured(habits, tmp_path, mode):
     ("binding", {"OMP_PROC_BIND": "spread", "OMP_PLACES": "threads"}, "apart"),
     ("placing", {"OMP_PLACES": ",".join([f"{{{min(os.sched_getaffinity(0))}}}"] * 4)}, "place 1"),
     ("rounding", {}, "2 threads round up, serial code 1"),
+    ("inherited_rounding", {}, "2 threads round up"),
     ("late_settings", {"OMP_NUM_THREADS": 3}, "3 threads, schedule 2,1, 0 teams, dynamic 0\n1, u"),
     ("settings", {"OMP_NUM_THREADS": "3\r", "OMP_SCHEDULE": " Guided , 4 ", "OMP_NUM_TEAMS": "+2"},
      "3 threads, schedule 3,4, 2 teams"),
@@ -151,6 +152,21 @@ def test_fortran(tmp_path, compiler):
     assert forks(results, "solver.f90") == 3
     assert all(row["file"].endswith("solver.f90") for row in results.profile["constructs"])
     assert ("GCC's code" in results.summary) == (compiler == "gfortran")
+
+
+def test_a_clang_build_with_a_gcc_library_keeps_the_rules_of_libomp(tmp_path):
+    (tmp_path / "main.c").write_text("""#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+int entry(void);
+int main(void) {
+    setenv("OMP_NUM_THREADS", "3", 1);
+    printf("%d threads\\n", omp_get_max_threads());
+    return !entry();
+}""")
+    library = compile_with("gcc", "module.c", tmp_path / "libgcc_built.so", "-shared", "-fPIC")
+    program = compile_with(harness.CLANG, tmp_path / "main.c", tmp_path / "main", library)
+    assert measure(tmp_path, program, OMP_NUM_THREADS=2).process.stdout == "3 threads\n"
 
 
 def test_the_stand_in_beats_an_rpath(tmp_path):

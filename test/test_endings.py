@@ -137,8 +137,9 @@ def test_a_handler_finds_the_default_however_it_is_linked(tmp_path, flags):
     assert results.process.returncode == 3
 
 
-def test_a_handler_that_signals_the_whole_process_leaves_it_to_report(endings, tmp_path):
-    process = harm.run_unharmed(tmp_path, [endings, TERM, 0, "kills", "late"])
+@pytest.mark.parametrize("call", ["kill", "killpg"])
+def test_a_handler_that_signals_the_whole_process_leaves_it_to_report(endings, tmp_path, call):
+    process = harm.run_unharmed(tmp_path, [endings, TERM, 0, call, "late"])
     assert process.returncode == -signal.SIGTERM
     assert_ended_in_region(harm.report(tmp_path / "results"), 0)
 

@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -142,6 +143,19 @@ def test_a_signal_arrives_once_whoever_it_was_sent_to(folder, group):
             assert process.stdout.readline() == "got one\n"
         os.kill(process.pid, signal.SIGRTMIN + 1)
         assert process.stdout.read() == "" and process.wait(60) == 0
+
+
+def test_a_signal_for_the_launchers_children_does_not_stand_for_a_later_one(hosts, folder):
+    with harm.started([*RUN, hosts, "waits_for_input"], harm.environment(folder)) as process:
+        assert process.stdout.readline() == "waiting\n"
+        harm.wait_until(lambda: is_idle_launcher(process.pid))
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        witness = children.read_text().split()[-1]
+        os.kill(int(witness), signal.SIGTERM)
+        harm.wait_until(lambda: witness not in children.read_text().split())
+        time.sleep(2)
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM
 
 
 def is_idle_launcher(pid):

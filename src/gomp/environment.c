@@ -1,10 +1,12 @@
 // libgomp reads its variables as it is loaded, and ignores what it can't parse. libomp reads them
 // at the first OpenMP call, by other rules, and aborts at some. So libomp gets an environment of
 // its own, and the program's stays as it is.
+#include "gomp/fp_modes.h"
 #include "gomp/stand_in.h"
 #include "support/imports.h"
 
 #include <ctype.h>
+#include <dlfcn.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -106,8 +108,7 @@ static void add_defaults(char **list)
     }
 }
 
-// Any call to libomp would start it now, also in a program that never uses OpenMP.
-__attribute__((constructor)) static void give_environment(void)
+static void give_environment(void)
 {
     static char **own;
     size_t count = 0;
@@ -126,4 +127,23 @@ __attribute__((constructor)) static void give_environment(void)
     add_defaults(own);
     imports_redirect((const struct redirection[]){{"environ", (void *)&environ, (void *)&own}, {0}},
                      ONLY_THAT_OBJECT, CODE(__kmpc_global_thread_num));
+}
+
+static const struct link_map *object_of(const void *code)
+{
+    struct link_map *object = NULL;
+    dladdr1(code, &(Dl_info){0}, (void **)&object, RTLD_DL_LINKMAP);
+    return object;
+}
+
+// If libomp was loaded before libgomp, as by a clang build, its rules hold without the tool too.
+// Any call to it would start it now, also in a program that never uses OpenMP.
+__attribute__((constructor)) static void keep_rules_of_libgomp(void)
+{
+    const struct link_map *runtime = object_of(CODE(__kmpc_global_thread_num));
+    for (const struct link_map *at = object_of(CODE(give_environment)); at; at = at->l_next)
+        if (at == runtime) {
+            give_environment();
+            fp_modes_inherit();
+        }
 }

@@ -4,6 +4,7 @@ stand_in_sources = files(
   'aborts.c',
   'differences.c',
   'environment.c',
+  'fp_modes.c',
   'loops.c',
   'nest_locks.c',
   'stand_in.c',

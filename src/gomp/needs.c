@@ -44,7 +44,6 @@ bool is_libgomp(const char *path)
 struct imports {
     const struct link_map *object;
     const char *strings;
-    const ElfW(Versym) * versions;
     const ElfW(Verneed) * libraries;
 };
 
@@ -61,13 +60,13 @@ static const ElfW(Verneed) * next_libgomp(const struct imports *imports, const E
 }
 
 // NULL unless the symbol comes from libgomp.
-static const char *version_of(const struct imports *imports, size_t symbol)
+static const char *version_of(const struct imports *imports, ElfW(Versym) index)
 {
     for (const ElfW(Verneed) *library = imports->libraries; library;
          library = next_libgomp(imports, after(library, library->vn_next)))
         for (const ElfW(Vernaux) *version = after(library, library->vn_aux); version;
              version = after(version, version->vna_next))
-            if (version->vna_other == imports->versions[symbol])
+            if (version->vna_other == index)
                 return imports->strings + version->vna_name;
     return NULL;
 }
@@ -80,7 +79,7 @@ struct wanted {
 static bool is_wanted(const struct import *import, const void *data)
 {
     const struct wanted *wanted = data;
-    const char *version = version_of(wanted->imports, import->index);
+    const char *version = version_of(wanted->imports, import->version);
     return version && fnmatch(wanted->name, import->name, 0) == 0 &&
            fnmatch(wanted->version, version, FNM_EXTMATCH) == 0;
 }
@@ -92,9 +91,7 @@ static const char *find_import(const struct imports *imports, const char *name, 
 
 struct need unmet_need(const struct link_map *object)
 {
-    struct imports imports = {.object = object,
-                              .strings = dynamic_table(object, DT_STRTAB),
-                              .versions = dynamic_table(object, DT_VERSYM)};
+    struct imports imports = {.object = object, .strings = dynamic_table(object, DT_STRTAB)};
     imports.libraries = next_libgomp(&imports, dynamic_table(object, DT_VERNEED));
     if (!imports.libraries)
         return (struct need){0};

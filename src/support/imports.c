@@ -26,6 +26,7 @@ const char *imports_find(const struct link_map *object,
 {
     const char *strings = dynamic_table(object, DT_STRTAB);
     const ElfW(Sym) *symbols = dynamic_table(object, DT_SYMTAB);
+    const ElfW(Versym) *versions = dynamic_table(object, DT_VERSYM);
     for (int is_call = 1; is_call >= 0; is_call--) {
         const ElfW(Rela) *relocations = dynamic_table(object, is_call ? DT_JMPREL : DT_RELA);
         size_t count =
@@ -34,7 +35,8 @@ const char *imports_find(const struct link_map *object,
         for (size_t i = is_call ? 0 : dynamic_value(object, DT_RELACOUNT); relocations && i < count;
              i++) {
             size_t index = ELF64_R_SYM(relocations[i].r_info);
-            struct import import = {strings + symbols[index].st_name, index, &symbols[index],
+            struct import import = {strings + symbols[index].st_name,
+                                    versions ? versions[index] : VER_NDX_GLOBAL, &symbols[index],
                                     (const void **)(object->l_addr + relocations[i].r_offset),
                                     is_call};
             if (index && symbols[index].st_shndx == SHN_UNDEF && is_last(&import, data))
@@ -79,9 +81,11 @@ static void rebind(const struct dl_phdr_info *object, const void **slot, const v
 static bool redirect_import(const struct import *import, const void *data)
 {
     const struct redirecting *redirecting = data;
-    // With a value, this program's stub is the function's address for all, the new one included.
-    for (const struct redirection *one = redirecting->list; one->name && !import->symbol->st_value;
-         one++)
+    // Without a version it is not libc's. With a value, this program's stub is the function's
+    // address for all, the new one included.
+    if (import->version <= VER_NDX_GLOBAL || import->symbol->st_value)
+        return false;
+    for (const struct redirection *one = redirecting->list; one->name; one++)
         if (strcmp(import->name, one->name) == 0 && (import->is_call || *import->slot == one->from))
             rebind(redirecting->object, import->slot, one->to);
     return false;

@@ -10,7 +10,7 @@ const void *dynamic_table(const struct link_map *object, ElfW(Sxword) tag);
 
 struct import {
     const char *name;
-    size_t index; // among the dynamic symbols
+    ElfW(Versym) version; // an index into the object's own table
     const ElfW(Sym) * symbol;
     const void **slot; // where the loader puts its address
     bool is_call;      // then the slot may be bound only at the first one
@@ -33,6 +33,6 @@ enum reach {
     ALL_OTHER_OBJECTS,
 };
 
-// Binds those names anew, in or outside the object that holds `address`. Call it from a
+// Binds those names of libc anew, in or outside the object that holds `address`. Call it from a
 // constructor: then the loader is not halfway through an object on another thread.
 void imports_redirect(const struct redirection *list, enum reach reach, const void *address);

@@ -63,7 +63,8 @@ static void install_handler(void)
 static int signal_other_threads(void)
 {
     int count = 0, folder = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    _Alignas(struct dirent64) char entries[2048];
+    // A handler may have little room left on the program's alternate stack.
+    static _Alignas(struct dirent64) char entries[2048];
     for (ssize_t size; folder >= 0 && (size = getdents64(folder, entries, sizeof entries)) > 0;)
         for (ssize_t at = 0; at < size;) {
             const struct dirent64 *entry = (const void *)(entries + at);

@@ -4,8 +4,13 @@
 #include "tool/ending.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
+
+enum {
+    UNTIL_PARKED_MS = 500,
+};
 
 static const int fatal[] = {SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,  SIGTRAP, SIGSYS,
                             SIGABRT, SIGTERM, SIGINT,  SIGQUIT, SIGHUP,  SIGPIPE,
@@ -28,12 +33,6 @@ static bool is_fault(int signal)
     return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL;
 }
 
-static void report_and_step_aside(int signal)
-{
-    ending_report(ENDING_SIGNAL, signal);
-    sigaction(signal, &default_action, NULL);
-}
-
 // Stands in for the default action.
 static void on_fatal_signal(int signal)
 {
@@ -42,7 +41,8 @@ static void on_fatal_signal(int signal)
     // fault that nobody deals with comes back for ever.
     if (action_for(signal).sa_handler != on_fatal_signal && !is_fault(signal) && signal != SIGABRT)
         return;
-    report_and_step_aside(signal);
+    ending_report(ENDING_SIGNAL, signal);
+    sigaction(signal, &default_action, NULL);
     raise(signal); // arrives when this returns, so a core dump shows the program's own frame
 }
 
@@ -126,18 +126,27 @@ static sighandler_t programs_sysv_signal(int number, sighandler_t handler)
 // The default action is over before kill() returns. A handler on another thread would not be.
 static int programs_kill(pid_t process, int signal)
 {
-    if ((process && process != getpid()) || signal <= 0 || signal >= NSIG || !is_watched[signal] ||
+    bool hits_self = !process || process == getpid() || process == -getpgrp();
+    if (!hits_self || signal <= 0 || signal >= NSIG || !is_watched[signal] ||
         action_for(signal).sa_handler != on_fatal_signal)
         return kill(process, signal);
     sigset_t blocked;
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    if (sigismember(&blocked, signal)) // perhaps on every thread, and then it ends nothing
+    // It may be blocked on every thread, and end nothing. Then there is nothing to wait for.
+    bool is_blocked = sigismember(&blocked, signal);
+    if (is_blocked)
         sigaction(signal, &default_action, NULL);
-    else
-        report_and_step_aside(signal);
-    int result = kill(process, signal);
+    int result = kill(process, signal), error = errno;
+    if (!is_blocked)
+        poll(NULL, 0, UNTIL_PARKED_MS);
     replace_default(signal);
+    errno = error;
     return result;
+}
+
+static int programs_killpg(pid_t group, int signal)
+{
+    return group < 0 ? killpg(group, signal) : programs_kill(-group, signal);
 }
 
 void signals_hide(void)
@@ -147,6 +156,7 @@ void signals_hide(void)
         {"signal", CODE(signal), CODE(programs_signal)},
         {"__sysv_signal", CODE(__sysv_signal), CODE(programs_sysv_signal)},
         {"kill", CODE(kill), CODE(programs_kill)},
+        {"killpg", CODE(killpg), CODE(programs_killpg)},
         {0},
     };
     imports_redirect(calls, ALL_OTHER_OBJECTS, fatal);

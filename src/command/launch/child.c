@@ -67,7 +67,9 @@ struct child_end child_run(char **arguments)
     struct witness witness = witness_start();
     while (waitpid(end.pid, &end.status, WNOHANG) == 0) {
         siginfo_t sent;
-        int signal = sigwaitinfo(&signals, &sent);
+        int signal = sigtimedwait(&signals, &sent, &(struct timespec){.tv_sec = 1});
+        if (signal < 0)
+            witness_forget(&witness);
         if (signal <= 0 || signal == SIGCHLD)
             continue;
         bool has_had_it = witness_has_had(&witness, signal) && getpgid(end.pid) == getpgrp();

@@ -10,7 +10,7 @@
 
 enum {
     // Schedulers go from process to process, and `timeout` signals the launcher before the group.
-    PATIENCE_MS = 50,
+    PATIENCE_MS = 10,
 };
 
 // Not a fork, which `pkill ompscope` would hit. It ends with its input, so with the launcher.
@@ -53,9 +53,8 @@ static void drop_repetition(int signal)
 }
 
 // Only a new one is without pending signals.
-static void relieve(struct witness *witness, int signal)
+static void relieve(struct witness *witness)
 {
-    drop_repetition(signal);
     struct witness next = witness_start();
     next.signals = witness->signals | pending_signals(witness->pid);
     witness_dismiss(witness);
@@ -67,13 +66,22 @@ bool witness_has_had(struct witness *witness, int signal)
     uint64_t bit = UINT64_C(1) << (signal - 1);
     for (int waited = 0; witness->pid && !(witness->signals & bit) && waited < PATIENCE_MS;
          waited++)
-        if (pending_signals(witness->pid) & bit)
-            relieve(witness, signal);
-        else
+        if (pending_signals(witness->pid) & bit) {
+            drop_repetition(signal);
+            relieve(witness);
+        } else {
             g_usleep(1000);
+        }
     bool has_had = witness->signals & bit;
     witness->signals &= ~bit;
     return has_had;
+}
+
+void witness_forget(struct witness *witness)
+{
+    witness->signals = 0;
+    if (pending_signals(witness->pid))
+        relieve(witness);
 }
 
 void witness_dismiss(struct witness *witness)

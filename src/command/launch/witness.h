@@ -16,4 +16,6 @@ struct witness {
 struct witness witness_start(void);
 // For a signal that the caller has just taken. True once for each time that the witness had it.
 bool witness_has_had(struct witness *witness, int signal);
+// For now and then. After two calls, a signal that the caller never got no longer counts.
+void witness_forget(struct witness *witness);
 void witness_dismiss(struct witness *witness);

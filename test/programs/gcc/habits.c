@@ -185,6 +185,16 @@ static void rounding(void)
     printf("%d threads round up, serial code %d\n", upward, fegetround() == FE_UPWARD);
 }
 
+static void inherited_rounding(void)
+{
+    int upward = 0;
+#pragma omp parallel num_threads(1)
+    fesetround(FE_UPWARD);
+#pragma omp parallel num_threads(2) reduction(+ : upward)
+    upward += fegetround() == FE_UPWARD;
+    printf("%d threads round up\n", upward);
+}
+
 static void settings(void)
 {
     omp_sched_t kind;
@@ -217,11 +227,14 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {SCENARIO(constructs),      SCENARIO(defaults),       SCENARIO(newer_routines),
-                     SCENARIO(undeferred_copy), SCENARIO(task_reduction), SCENARIO(hard_pause),
-                     SCENARIO(deep_stack),      SCENARIO(binding),        SCENARIO(child),
-                     SCENARIO(downwards),       SCENARIO(taskloops),      SCENARIO(placing),
-                     SCENARIO(rounding),        SCENARIO(settings),       SCENARIO(late_settings)};
+    } scenarios[] = {SCENARIO(constructs),     SCENARIO(defaults),
+                     SCENARIO(newer_routines), SCENARIO(undeferred_copy),
+                     SCENARIO(task_reduction), SCENARIO(hard_pause),
+                     SCENARIO(deep_stack),     SCENARIO(binding),
+                     SCENARIO(child),          SCENARIO(downwards),
+                     SCENARIO(taskloops),      SCENARIO(placing),
+                     SCENARIO(rounding),       SCENARIO(inherited_rounding),
+                     SCENARIO(settings),       SCENARIO(late_settings)};
     for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(argv[1], scenarios[i].name) == 0)
             scenarios[i].run();

@@ -29,9 +29,13 @@ static void handle(int number)
     } else if (is(handler, "raises") || is(handler, "chains")) {
         signal(number, SIG_DFL);
         raise(number);
-    } else if (is(handler, "kills")) {
+    } else if (is(handler, "kill") || is(handler, "killpg")) {
+        setpgid(0, 0);
         signal(number, SIG_DFL);
-        kill(getpid(), number);
+        if (is(handler, "kill"))
+            kill(getpid(), number);
+        else
+            killpg(0, number);
         _exit(1);
     }
 }
