@@ -107,8 +107,7 @@ HOT void begin_plainly(struct replay *r, uint64_t time, enum kind kind, enum fam
                        unsigned site)
 {
     advance(r, time);
-    site = site_or_enclosing(r, site);
-    enter(r, kind, family, site, activity_at(site, ACTIVITY_USEFUL));
+    enter(r, kind, family, site_or_enclosing(r, site), ACTIVITY_USEFUL);
 }
 
 // A cancelled loop never reports its end, nor does a `single` compiled by GCC. Neither a barrier
@@ -237,9 +236,8 @@ HOT void begin_sync(struct replay *r, uint64_t time, unsigned type, unsigned sit
     }
     r->is.repairs[REPAIR_UNKNOWN_VALUE] += shape.kind == KIND_SYNC_UNKNOWN;
     bool waits = shape.family == FAMILY_BARRIER || shape.family == FAMILY_TASKWAIT;
-    site = site_or_enclosing(r, site);
-    enter(r, shape.kind, shape.family, site,
-          activity_at(site, waits ? ACTIVITY_WAIT : ACTIVITY_USEFUL));
+    enter(r, shape.kind, shape.family, site_or_enclosing(r, site),
+          waits ? ACTIVITY_WAIT : ACTIVITY_USEFUL);
     if (RARELY(shape.kind == KIND_TASKGROUP || shape.kind == KIND_TASKWAIT_DEPEND))
         ask(r, ASK_AWAIT_BEGIN, 0, 0, shape.kind);
     if (RARELY(shape.kind == KIND_REDUCTION))
@@ -291,7 +289,7 @@ static inline void begin_wait(struct replay *r, uint64_t time, unsigned type, un
         r->top->flags |= FRAME_FROM_WAIT;
     }
     advance(r, time);
-    r->top->activity = (uint8_t)activity_at(frame_site(r, r->top), ACTIVITY_WAIT);
+    r->top->activity = ACTIVITY_WAIT;
 }
 
 static inline void end_wait(struct replay *r, uint64_t time, unsigned type)

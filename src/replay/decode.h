@@ -3,6 +3,13 @@
 
 #include "replay/phrases.h"
 
+// In their own team, hidden helpers only sleep until there is a task.
+static void let_helper_sleep(struct replay *r)
+{
+    if (r->is.is_helper && frame_site(r, r->top) == SITE_RUNTIME)
+        r->top->activity = ACTIVITY_IDLE;
+}
+
 // Any record, with every precaution. False at the replay's limit.
 static __attribute__((noinline)) bool decode_carefully(struct replay *r, const word *at)
 {
@@ -20,13 +27,14 @@ static __attribute__((noinline)) bool decode_carefully(struct replay *r, const w
         settle_late_barrier(r);
     r->is.late_barrier_end = 0;
     decode(r, at, type, record_arg(at), time);
+    let_helper_sleep(r);
     return true;
 }
 
 HOT bool needs_care(const struct replay *r)
 {
-    return r->is.begin == 0 || r->is.late_barrier_end || r->is.window > r->until ||
-           r->until - r->is.window < RECORD_WINDOW_TICKS;
+    return r->is.begin == 0 || r->is.is_helper || r->is.late_barrier_end ||
+           r->is.window > r->until || r->until - r->is.window < RECORD_WINDOW_TICKS;
 }
 
 static enum replay_status decode_all(struct replay *r, const word *at, const word *end)

@@ -205,12 +205,6 @@ HOT struct frame *push(struct replay *r, enum kind kind, enum family family, uin
     return frame;
 }
 
-// In their own team, hidden helpers only sleep until there is a task.
-HOT enum activity activity_at(unsigned site, enum activity usual)
-{
-    return RARELY(site == SITE_RUNTIME) ? ACTIVITY_IDLE : usual;
-}
-
 HOT struct frame *enter(struct replay *r, enum kind kind, enum family family, unsigned site,
                         enum activity activity)
 {

@@ -49,16 +49,23 @@ HOT bool take_region_end(struct replay *r, const word **at)
     return true;
 }
 
+HOT bool is_of_helpers(const word *fork_or_begin)
+{
+    return RARELY(id_site(record_wide(fork_or_begin)) == SITE_RUNTIME);
+}
+
 // A frequent record, and those that usually follow it. False if the next record needs care.
 HOT bool take_phrase(struct replay *r, const word **at)
 {
     switch (record_type(*at)) {
     case RECORD_FORK:
+        if (is_of_helpers(*at))
+            return false;
         take(r, at, RECORD_FORK, ANY);
         take(r, at, RECORD_PRIMARY_BEGIN, ANY);
         return true;
     case RECORD_WORKER_BEGIN:
-        return take(r, at, RECORD_WORKER_BEGIN, 0);
+        return !is_of_helpers(*at) && take(r, at, RECORD_WORKER_BEGIN, 0);
     case RECORD_WORK_BEGIN:
         take(r, at, RECORD_WORK_BEGIN, ANY);
         take(r, at, RECORD_WORK_END, ANY);

@@ -88,7 +88,6 @@ HOT struct reply begin_member(struct replay *r, bool league, uint64_t region, ui
     enum kind kind = league ? KIND_LEAGUE_MEMBER : KIND_MEMBER;
     struct reply reply = ask(r, ASK_TEAM_BEGIN, region, 0, seat_make(index, team_size));
     struct frame *member = push_implicit_task(r, kind, tally(r, kind, id_site(region)));
-    member->activity = (uint8_t)activity_at(id_site(region), ACTIVITY_USEFUL);
     member->id = region;
     member->index = index;
     member->team_size = team_size;
