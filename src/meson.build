@@ -87,6 +87,7 @@ report_sources = files(
   'load/recording.c',
   'load/salvage.c',
   'load/site_file.c',
+  'load/thread_order.c',
   'replay/asking.c',
   'replay/drawing.c',
   'support/files.c',

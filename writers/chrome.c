@@ -40,6 +40,7 @@ struct open_slice {
 struct pen {
     struct chrome *chrome;
     const struct replay *replay;
+    uint32_t thread; // its shown number
     GString *text;
     char *prefix;      // of each event
     GHashTable *names; // by row key: an event's fields that name it
@@ -207,7 +208,7 @@ static void add_hold_end(struct pen *pen, uint64_t time, bool is_begin, uint32_t
              ",\"ph\":\"%c\",\"cat\":\"lock,process%u\",\"name\":\"lock held\",\"id\":\"0x%" PRIx64
              "\",\"args\":{\"lock\":%u,\"%s\":%u}}",
              is_begin ? 'b' : 'e', pen->chrome->process, (uint64_t)lock << 32 | order, lock,
-             is_begin ? "set by thread" : "unset by thread", pen->replay->thread);
+             is_begin ? "set by thread" : "unset by thread", pen->thread);
     add_event(pen, time, fields);
 }
 
@@ -287,9 +288,9 @@ static struct device_row *device_row_for(struct pen *host, unsigned site, uint64
     }
     if (rows->len == MOST_DEVICE_ROWS)
         return NULL;
-    g_autofree char *name = g_strdup_printf("device %" PRIu64 ", %s %" PRIu64, wanted.device,
-                                            stream ? "stream" : "for thread",
-                                            stream ? stream->number : host->replay->thread);
+    g_autofree char *name =
+        g_strdup_printf("device %" PRIu64 ", %s %" PRIu64, wanted.device,
+                        stream ? "stream" : "for thread", stream ? stream->number : host->thread);
     wanted.pen = pen_new(host->chrome, ++host->chrome->rows, name);
     g_array_append_val(rows, wanted);
     return &g_array_index(rows, struct device_row, rows->len - 1);
@@ -324,6 +325,7 @@ static void *begin_thread(void *self, size_t index, const struct replay *replay)
     g_autofree char *name = run_thread_name(chrome->profile->run, index);
     struct pen *pen = pen_new(chrome, chrome->first_row + index, name);
     pen->replay = replay;
+    pen->thread = chrome->profile->run->threads[index].number;
     pen->device_rows = g_array_new(false, false, sizeof(struct device_row));
     return pen;
 }

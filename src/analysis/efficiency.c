@@ -34,7 +34,7 @@ static bool is_counted(const struct run *run, const struct thread_run *one)
 {
     const struct progress *thread = &one->replay->is;
     bool is_initial = thread->thread_type == THREAD_INITIAL &&
-                      (uses_openmp(one->replay) || ((thread->is_main || one->number == 0) &&
+                      (uses_openmp(one->replay) || ((thread->is_main || one->replay->thread == 0) &&
                                                     (!one->is_whole || !any_uses_openmp(run))));
     return !thread->is_helper && (is_initial || thread->joined_a_team ||
                                   (thread->thread_type == THREAD_WORKER && !one->is_whole));

@@ -31,7 +31,8 @@ uint64_t run_paused_ns(const struct run *run)
 uint64_t run_start_up_ns(const struct run *run, size_t index)
 {
     uint64_t begin = moment_ns(&run->timebase, run->threads[index].replay->is.begin);
-    return run->threads[index].number == 0 ? MIN(begin, run->recording->info.start_up_ns) : 0;
+    return run->threads[index].replay->thread == 0 ? MIN(begin, run->recording->info.start_up_ns)
+                                                   : 0;
 }
 
 static struct whereabouts find_whereabouts(const struct replay *replay)
@@ -114,7 +115,7 @@ struct run *run_open(const struct recording *recording)
     bool has_timeline = recording->info.outputs & OUTPUTS_WITH_TIMELINE;
     run->is_summed = !has_timeline;
     for (size_t i = 0; i < run->thread_count; i++) {
-        run->threads[i].number = recording->threads[i].number;
+        run->threads[i].number = recording->threads[i].shown_number;
         run->is_summed |= recording->threads[i].fold != NULL;
     }
 
@@ -167,7 +168,7 @@ static void replay_with_replies(size_t index, void *data)
     const struct run *run = drawing->run;
     const struct canvas *canvas = drawing->canvas;
     struct cursor cursor = {.recording = run->recording, .thread = &run->recording->threads[index]};
-    struct thread_run thread = {.number = cursor.thread->number,
+    struct thread_run thread = {.number = cursor.thread->shown_number,
                                 .replay = cursor_new_replay(&cursor, run->timeline_end)};
     thread.replay->hooks = (struct hooks){
         .decoder = &drawing_decoder,

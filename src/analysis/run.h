@@ -13,7 +13,7 @@ struct whereabouts {
 };
 
 struct thread_run {
-    uint32_t number;
+    uint32_t number;       // as it is shown
     struct replay *replay; // finished
     struct whereabouts at_end;
     bool is_whole;

@@ -25,7 +25,7 @@ void roster_start(struct roster *roster, const struct recording *recording, stru
                               .threads = join->threads,
                               .files = &join->files,
                               .grain = grain,
-                              .numbers = count ? recording->threads[count - 1].number + 1 : 0,
+                              .numbers = count ? recording->threads[count - 1].shown_number + 1 : 0,
                               .known_teams = g_hash_table_new(team_hash, teams_are_equal),
                               .teams = join->teams};
     pthread_mutex_init(&roster->lock, NULL);

@@ -2,6 +2,7 @@
 
 #include "load/salvage.h"
 #include "load/site_file.h"
+#include "load/thread_order.h"
 #include "replay/fold.h"
 
 #include <errno.h>
@@ -221,6 +222,7 @@ struct recording *recording_open(const char *results, GError **error)
     site_file_read(recording);
     if (recording_has_ended(recording) && recording->folders.shared[0])
         salvage_shared_memory(recording);
+    thread_order_settle(recording);
     return recording;
 }
 

@@ -10,7 +10,8 @@
 #define REPORT_ERROR g_quark_from_static_string("ompscope")
 
 struct recorded_thread {
-    uint32_t number;
+    uint32_t number; // in its files' names, and in the ids of regions and tasks
+    uint32_t shown_number;
     struct ring *ring;   // NULL if the thread ended, or its ring is lost
     off_t events_size;   // when the ring was copied
     struct replay *fold; // the newest, if it ever folded
@@ -33,7 +34,7 @@ struct recording {
     struct process_info info;
     bool is_running;
     bool is_on_this_host;            // and since the last boot
-    struct recorded_thread *threads; // by ascending number
+    struct recorded_thread *threads; // by ascending shown number
     size_t thread_count;
     struct module *modules;
     size_t module_count;

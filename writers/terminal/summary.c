@@ -47,7 +47,7 @@ static char *describe_whereabouts(const struct profile *profile, const struct th
     if (where->holds_lock)
         g_string_append_printf(text, ", holding the lock from %s", lock_place);
     const struct process_info *info = &profile->recording->info;
-    if (info->ending != ENDING_UNKNOWN && info->ending_thread == thread->number)
+    if (info->ending != ENDING_UNKNOWN && info->ending_thread == thread->replay->thread)
         g_string_append(text, info->ending == ENDING_EXIT ? " (called exit)" : " (got the signal)");
     return g_string_free(text, false);
 }
