@@ -2,6 +2,7 @@
 shared_sources = files(
   'capture/results_folder.c',
   'record/clock.c',
+  'record/cpu_quota.c',
   'record/files.c',
   'record/job.c',
   'record/launcher.c',

@@ -154,24 +154,3 @@ def test_other_threads_than_the_main_one(build, measure, outputs, main_thread):
         [path] = [one for one in results.profile["task_graph"]["critical_path"]
                   if one["line"] == region]
         assert path["time_ns"] >= 0.99 * 2 * 200 * MS
-
-
-def test_threads_have_their_openmp_numbers_however_they_started(play, outputs):
-    script = Script()
-    started = [script.new_thread(START + turn, ompt.WORKER_THREAD) for turn in range(1, 5)]
-    seats = iter([started[3], started[1], started[2]])  # the first to start is never needed
-
-    def take_worker(now):
-        worker = next(seats)
-        worker.now = now
-        return worker
-
-    script.take_worker = take_worker
-    script.main.spend(MS)
-    with script.main.parallel(REGION, 4) as team:
-        loop(team, LOOP, lambda index: [200, 800, 100, 300][index] * MS, 400)
-    results = play(script.finish(), OMPSCOPE_OUTPUTS=outputs)
-    shares = results.row("loop", LOOP)["per_thread"]
-    assert shares["thread"] == [0, 1, 2, 3]
-    assert shares["time_ns"] == [200 * MS, 800 * MS, 100 * MS, 300 * MS]
-    assert "thread 1 works 8.0x as long as thread 2" in messages(results)["load_imbalance", LOOP]

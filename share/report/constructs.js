@@ -12,7 +12,7 @@ function threadBars({bars, group, threads}) {
     return element("span", {
       style: `height: ${100 * time / longest}%; background: ` +
              (time ? `linear-gradient(var(--wait) ${split}, var(--work) ${split})` : "var(--idle)"),
-      title: `${first < last ? `threads ${first} to ${last}, each` : `thread ${first}`}: ` +
+      title: `${first < last ? `the busiest of threads ${first} to ${last}` : `thread ${first}`}: ` +
              `${duration(time - wait)} work, ${duration(wait)} waiting`});
   }));
 }

@@ -10,20 +10,10 @@ static const char *type_name(const struct progress *thread)
                                                    : "other";
 }
 
-static bool uses_openmp(const struct replay *replay)
-{
-    for (uint32_t i = 0; i < replay->rows.count; i++) {
-        enum kind kind = row_kind(replay_row(replay, i)->key);
-        if (kind != KIND_NONE && kind != KIND_USER && kind != KIND_TOOL)
-            return true;
-    }
-    return false;
-}
-
 static bool any_uses_openmp(const struct run *run)
 {
     for (size_t i = 0; i < run->thread_count; i++)
-        if (uses_openmp(run->threads[i].replay))
+        if (replay_has_constructs(run->threads[i].replay))
             return true;
     return false;
 }
@@ -33,9 +23,10 @@ static bool any_uses_openmp(const struct run *run)
 static bool is_counted(const struct run *run, const struct thread_run *one)
 {
     const struct progress *thread = &one->replay->is;
-    bool is_initial = thread->thread_type == THREAD_INITIAL &&
-                      (uses_openmp(one->replay) || ((thread->is_main || one->replay->thread == 0) &&
-                                                    (!one->is_whole || !any_uses_openmp(run))));
+    bool is_initial =
+        thread->thread_type == THREAD_INITIAL &&
+        (replay_has_constructs(one->replay) || ((thread->is_main || one->replay->thread == 0) &&
+                                                (!one->is_whole || !any_uses_openmp(run))));
     return !thread->is_helper && (is_initial || thread->joined_a_team ||
                                   (thread->thread_type == THREAD_WORKER && !one->is_whole));
 }
@@ -56,7 +47,10 @@ struct thread_time thread_time_of(const struct run *run, size_t index)
         uint64_t end_ns = run->threads[index].is_whole ? wall : time.end_ns;
         time.start_up_ns = MIN(time.begin_ns, run_start_up_ns(run, index));
         time.ns[ACTIVITY_TOOL] += time.start_up_ns;
-        time.ns[ACTIVITY_USEFUL] += time.begin_ns - time.start_up_ns + (end_ns - time.end_ns);
+        uint64_t shutdown_ns = run_shutdown_ns(run, index);
+        time.ns[ACTIVITY_RUNTIME] += shutdown_ns;
+        time.ns[ACTIVITY_USEFUL] +=
+            time.begin_ns - time.start_up_ns + (end_ns - time.end_ns - shutdown_ns);
         time.begin_ns = 0;
         time.end_ns = end_ns;
     }
@@ -111,7 +105,7 @@ struct efficiency efficiency_of(const struct run *run)
 {
     struct efficiency result = {0};
     g_autoptr(GArray) counted = g_array_new(false, false, sizeof(struct thread_time));
-    double wall = (double)moment_ns(&run->timebase, run->end), useful = 0, active = 0;
+    double wall = (double)moment_ns(&run->timebase, run->end), useful = 0, active = 0, shutdown = 0;
     for (size_t i = 0; i < run->thread_count; i++) {
         struct thread_time time = thread_time_of(run, i);
         if (!time.is_counted)
@@ -120,13 +114,15 @@ struct efficiency efficiency_of(const struct run *run)
         g_array_append_val(counted, time);
         useful += (double)time.ns[ACTIVITY_USEFUL];
         active += wall - (double)time.ns[ACTIVITY_IDLE];
+        shutdown += (double)run_shutdown_ns(run, i);
     }
     // The runtime starts a worker only when none is free, so the most that live are the most in
     // use.
     result.most_at_once = most_alive(counted);
 
     double available = wall * result.most_at_once;
-    active = MIN(active, available);
+    // While the runtime ends them, the workers wait for it and not for serial code.
+    active = MIN(active + shutdown * (result.most_at_once - 1), available);
     useful = MIN(useful, active);
     double balanced = MAX(useful, active - (double)duration_ns(&run->timebase, run->imbalance));
     result.serial = efficiency_ratio(active, available);

@@ -35,6 +35,20 @@ uint64_t run_start_up_ns(const struct run *run, size_t index)
                                                    : 0;
 }
 
+uint64_t run_shutdown_ns(const struct run *run, size_t index)
+{
+    const struct progress *own = &run->threads[index].replay->is;
+    uint64_t last = own->end;
+    for (size_t i = 0; own->is_main && run->threads[index].is_whole && i < run->thread_count; i++) {
+        const struct progress *other = &run->threads[i].replay->is;
+        if (other->thread_type == THREAD_WORKER && other->begin < own->end &&
+            run->threads[i].at_end.has_ended)
+            last = MAX(last, other->end);
+    }
+    return moment_ns(&run->timebase, MIN(last, run->end)) -
+           moment_ns(&run->timebase, MIN(own->end, run->end));
+}
+
 static struct whereabouts find_whereabouts(const struct replay *replay)
 {
     struct whereabouts where = {.has_ended = replay->is.end != 0};

@@ -67,3 +67,5 @@ uint64_t run_start_unix_ns(const struct run *run);
 char *run_thread_name(const struct run *run, size_t index);
 // How long the thread took to set the tool up, as by loading PAPI; 0 for all but the first.
 uint64_t run_start_up_ns(const struct run *run, size_t index);
+// How long the main thread, after its own end, waited for the workers to end one by one; else 0.
+uint64_t run_shutdown_ns(const struct run *run, size_t index);

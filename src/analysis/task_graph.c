@@ -10,7 +10,7 @@ static uint64_t unrecorded_work_ns(const struct run *run, size_t index)
     if (!thread->is_main)
         return 0;
     uint64_t end = moment_ns(&run->timebase, run->timeline_end),
-             left = moment_ns(&run->timebase, thread->end);
+             left = moment_ns(&run->timebase, thread->end) + run_shutdown_ns(run, index);
     return MIN(end, moment_ns(&run->timebase, thread->begin) - run_start_up_ns(run, index)) +
            (run->threads[index].is_whole && end > left ? end - left : 0);
 }

@@ -100,6 +100,16 @@ bool replay_awaits_lock(const struct replay *r, enum kind *kind)
     return r->is.request.at && r->is.request.at == r->is.events && !is_try(r->is.request.type);
 }
 
+bool replay_has_constructs(const struct replay *r)
+{
+    for (uint32_t i = 0; i < r->rows.count; i++) {
+        enum kind kind = row_kind(replay_row(r, i)->key);
+        if (kind != KIND_NONE && kind != KIND_USER && kind != KIND_TOOL)
+            return true;
+    }
+    return false;
+}
+
 void replay_finish(struct replay *r, uint64_t end, bool is_whole)
 {
     if (!setjmp(r->out_of_memory))

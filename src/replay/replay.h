@@ -276,6 +276,8 @@ enum replay_status replay_feed_ring(struct replay *replay, const struct ring *ri
 // the last one that is there goes into no figure.
 void replay_finish(struct replay *replay, uint64_t end, bool is_whole);
 
+// Whether the thread has met any of OpenMP's own.
+bool replay_has_constructs(const struct replay *replay);
 // Whether the thread's last event was the start of a wait for a lock.
 bool replay_awaits_lock(const struct replay *replay, enum kind *kind);
 

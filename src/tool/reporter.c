@@ -3,6 +3,7 @@
 #include "capture/membership.h"
 #include "capture/say.h"
 #include "capture/session.h"
+#include "record/cpu_quota.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -55,7 +56,7 @@ void reporter_prepare(void)
     *next = NULL;
     // Once the runtime has bound this thread, a child would inherit its one CPU.
     sched_getaffinity(0, sizeof cpus, cpus);
-    session.info.usable_cpus = (uint32_t)CPU_COUNT_S(sizeof cpus, cpus);
+    session.info.usable_cpus = cpu_quota_limit((unsigned)CPU_COUNT_S(sizeof cpus, cpus));
 }
 
 static void say_how_to_report(const char *what, int error)

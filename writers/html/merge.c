@@ -58,19 +58,30 @@ static GArray *renumber(struct subjects *subjects, const json_t *sketch)
     return numbers;
 }
 
+static void free_row(void *row)
+{
+    slices_free(row);
+    g_free(row);
+}
+
 static void add_lanes(struct merged *merged, const json_t *sketch)
 {
     g_autoptr(GArray) numbers = renumber(&merged->subjects, sketch);
     const json_t *lanes = json_object_get(sketch, "lanes");
-    for (size_t i = 0; i < MIN(merged->lanes_each, json_array_size(lanes)); i++) {
-        const json_t *lane = json_array_get(lanes, i);
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(free_row);
+    for (size_t i = 0; i < json_array_size(lanes); i++) {
         struct slices slices = slices_new((double)merged->span, merged->buckets);
-        slices_unpack(&slices, string_at(lane, "slices"), (double)delay_of(merged, sketch),
-                      numbers);
-        json_array_append_new(
-            merged->lanes, json_pack("{ss ss so}", "process", string_at(sketch, "process"), "name",
-                                     string_at(lane, "name"), "slices", slices_pack(&slices)));
-        slices_free(&slices);
+        slices_unpack(&slices, string_at(json_array_get(lanes, i), "slices"),
+                      (double)delay_of(merged, sketch), numbers);
+        g_ptr_array_add(rows, g_memdup2(&slices, sizeof slices));
+    }
+    g_autoptr(GArray) chosen = slices_choose(rows, merged->lanes_each);
+    for (guint i = 0; i < chosen->len; i++) {
+        guint row = g_array_index(chosen, guint, i);
+        json_array_append_new(merged->lanes,
+                              json_pack("{ss ss so}", "process", string_at(sketch, "process"),
+                                        "name", string_at(json_array_get(lanes, row), "name"),
+                                        "slices", slices_pack(rows->pdata[row])));
     }
 }
 

@@ -43,15 +43,16 @@ static json_t *describe_bars(const json_t *per_thread, size_t threads)
     uint64_t time[MOST_BARS] = {0}, wait[MOST_BARS] = {0};
     for (size_t i = 0; i < count; i++) {
         size_t bar = MIN(number_of(json_array_get(numbers, i)), threads - 1) / group;
-        time[bar] += number_of(json_array_get(times, i));
-        wait[bar] += number_of(json_array_get(waits, i));
+        uint64_t own_time = number_of(json_array_get(times, i)),
+                 own_wait = MIN(own_time, number_of(json_array_get(waits, i)));
+        if (own_time - own_wait >= time[bar] - wait[bar]) {
+            time[bar] = own_time;
+            wait[bar] = own_wait;
+        }
     }
     json_t *bars = json_array();
-    for (size_t bar = 0; bar * group < threads; bar++) {
-        size_t members = MIN(group, threads - bar * group);
-        json_array_append_new(
-            bars, json_pack("[oo]", number(time[bar] / members), number(wait[bar] / members)));
-    }
+    for (size_t bar = 0; bar * group < threads; bar++)
+        json_array_append_new(bars, json_pack("[oo]", number(time[bar]), number(wait[bar])));
     return json_pack("{so so so}", "threads", number(threads), "group", number(group), "bars",
                      bars);
 }

@@ -14,6 +14,7 @@
 
 enum {
     WIDEST_PLACE = 64,
+    MOST_SAMPLED_LANES = 4 * MOST_LANES,
 };
 
 // Its slices' subjects are its nests.
@@ -114,7 +115,8 @@ struct sketch *sketch_begin(const struct run *run)
 {
     struct sketch sketch = {.run = run,
                             .samplers = g_new0(struct sampler *, run->thread_count),
-                            .lane_count = run->join ? MIN(run->thread_count, MOST_LANES) : 0,
+                            .lane_count =
+                                run->join ? MIN(run->thread_count, MOST_SAMPLED_LANES) : 0,
                             .devices = device_lanes_new(run)};
     double span = (double)moment_ns(&run->timebase, run->timeline_end);
     for (size_t i = 0; i < run->thread_count; i++) {
@@ -123,7 +125,7 @@ struct sketch *sketch_begin(const struct run *run)
             .devices = sketch.devices,
             .timebase = run->timebase,
             .nests = nests_new(),
-            .slices = slices_new(span, slices_buckets(sketch.lane_count))};
+            .slices = slices_new(span, slices_buckets(MIN(sketch.lane_count, MOST_LANES)))};
         sketch.samplers[i] = g_memdup2(&lane, sizeof lane);
     }
     return g_memdup2(&sketch, sizeof sketch);
@@ -143,8 +145,11 @@ static void complete_lane(struct lane *lane, const struct run *run, size_t index
         return;
     }
     add_unseen(lane, &thread->replay->is);
-    if (thread->replay->is.is_main)
-        slices_add_pure(&lane->slices, lane->slices.span, ACTIVITY_USEFUL, 0);
+    if (!thread->replay->is.is_main)
+        return;
+    slices_add_pure(&lane->slices, slices_end(&lane->slices) + (double)run_shutdown_ns(run, index),
+                    ACTIVITY_RUNTIME, 0);
+    slices_add_pure(&lane->slices, lane->slices.span, ACTIVITY_USEFUL, 0);
 }
 
 struct namer {
@@ -203,12 +208,26 @@ static void add_thread(struct namer *namer, struct lane *lane, size_t index)
 {
     g_autofree char *name = run_thread_name(namer->profile->run, index);
     g_autofree uint32_t *known = g_new0(uint32_t, lane->nests.count);
-    complete_lane(lane, namer->profile->run, index);
     for (guint i = 0; i < lane->slices.list->len; i++) {
         struct slice *slice = &g_array_index(lane->slices.list, struct slice, i);
         slice->subject = name_nest(namer, &lane->nests, known, slice->subject);
     }
     add_lane(namer, &lane->slices, name);
+}
+
+static void add_threads(struct namer *namer, const struct sketch *sketch)
+{
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    for (size_t i = 0; i < sketch->lane_count; i++) {
+        struct lane *lane = (struct lane *)sketch->samplers[i];
+        complete_lane(lane, sketch->run, i);
+        g_ptr_array_add(rows, &lane->slices);
+    }
+    g_autoptr(GArray) chosen = slices_choose(rows, MOST_LANES);
+    for (guint i = 0; i < chosen->len; i++) {
+        guint index = g_array_index(chosen, guint, i);
+        add_thread(namer, (struct lane *)sketch->samplers[index], index);
+    }
 }
 
 json_t *sketch_load(const char *folder)
@@ -231,8 +250,7 @@ json_t *sketch_finish(struct sketch *sketch, const struct profile *profile, bool
     struct namer namer = {profile, subjects_new(), by_key, json_array()};
     json_t *described = json_object(), *earlier = sketch_load(folder);
     device_lanes_finish(sketch->devices, add_device_lane, &namer);
-    for (size_t i = 0; i < sketch->lane_count; i++)
-        add_thread(&namer, (struct lane *)sketch->samplers[i], i);
+    add_threads(&namer, sketch);
     set(described, "is_final", json_boolean(recording_has_ended(profile->recording)));
     set(described, "start_unix_ns", number(run_start_unix_ns(sketch->run)));
     set(described, "span_ns", number(profile_timeline_ns(profile)));

@@ -102,6 +102,28 @@ void slices_add_pure(struct slices *slices, double end, enum activity activity, 
     slices_add(slices, slice);
 }
 
+GArray *slices_choose(const GPtrArray *rows, size_t most)
+{
+    g_autofree double *work = g_new0(double, rows->len + 1);
+    double mean = 0;
+    for (guint row = 0; row < rows->len; row++) {
+        const struct slices *slices = rows->pdata[row];
+        for (guint i = 0; i < slices->list->len; i++)
+            work[row] += slice_at(slices, i)->spent[ACTIVITY_USEFUL];
+        mean += work[row] / rows->len;
+    }
+    GArray *chosen = g_array_new(false, false, sizeof(guint));
+    size_t count = MIN(most, rows->len);
+    for (guint row = 0; chosen->len < count;) {
+        size_t last = chosen->len * (rows->len - 1) / MAX(1, count - 1);
+        guint best = row;
+        for (; row <= last; row++)
+            best = ABS(work[row] - mean) > ABS(work[best] - mean) ? row : best;
+        g_array_append_val(chosen, best);
+    }
+    return chosen;
+}
+
 static struct packed_slice pack(const struct slice *slice)
 {
     struct packed_slice packed = {

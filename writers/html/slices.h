@@ -38,6 +38,10 @@ double slices_end(const struct slices *slices);
 void slices_add(struct slices *slices, struct slice slice);
 void slices_add_pure(struct slices *slices, double end, enum activity activity, uint32_t subject);
 
+// Of more rows than `most`, keeps the first, and from each group of neighbours the one whose work
+// is furthest from the mean. `rows` are struct slices; returns indices, as guint.
+GArray *slices_choose(const GPtrArray *rows, size_t most);
+
 // As base64, in the layout of struct packed_slice.
 json_t *slices_pack(const struct slices *slices);
 // Adds what slices_pack() gave, `delay` later, with each subject replaced from the table.

@@ -147,7 +147,7 @@ static int longest_first(const void *a, const void *b)
 // For each thread's number, which bar it counts towards, plus 1.
 struct bars {
     uint8_t *of_thread;
-    unsigned count, threads[SUMMARY_MOST_BARS];
+    unsigned count;
 };
 
 static struct bars assign_bars(const struct profile *profile)
@@ -158,11 +158,8 @@ static struct bars assign_bars(const struct profile *profile)
                             run->thread_count ? run->threads[run->thread_count - 1].number + 1 : 1),
                         .count = MIN(counted, SUMMARY_MOST_BARS)};
     for (size_t i = 0; i < run->thread_count; i++)
-        if (thread_time_of(run, i).is_counted) {
-            unsigned bar = seen++ * bars.count / counted;
-            bars.of_thread[run->threads[i].number] = (uint8_t)(bar + 1);
-            bars.threads[bar]++;
-        }
+        if (thread_time_of(run, i).is_counted)
+            bars.of_thread[run->threads[i].number] = (uint8_t)(seen++ * bars.count / counted + 1);
     return bars;
 }
 
@@ -174,7 +171,7 @@ static char *draw_work(const struct construct *construct, const struct bars *bar
             &g_array_index(construct->shares, struct thread_share, i);
         unsigned bar = bars->of_thread[share->thread];
         if (bar-- && share->time_ns > share->wait_ns)
-            work[bar] += (double)(share->time_ns - share->wait_ns) / bars->threads[bar];
+            work[bar] = MAX(work[bar], (double)(share->time_ns - share->wait_ns));
     }
     return summary_draw_bars(work, bars->count, (double)construct_longest_share(construct));
 }

@@ -6,6 +6,7 @@
 // SHIM_FULL=DIR    writes below DIR fail for want of space, after SHIM_ROOM bytes
 // SHIM_ABSENT=DIR  nothing can be made below DIR
 // SHIM_NO_TSC=1    the kernel has withdrawn the TSC
+// SHIM_CGROUPS=FILE, SHIM_CPU_MAX=FILE  stand in for the list of cgroups, and for their CPU limit
 // SHIM_OTHER_BOOT=1  this is another host
 #include <dlfcn.h>
 #include <errno.h>
@@ -101,6 +102,10 @@ int open64(const char *path, int flags, ...)
         path = "/proc/sys/kernel/ostype";
     if (getenv("SHIM_OTHER_BOOT") && strstr(path, "boot_id"))
         path = "/proc/sys/kernel/random/uuid";
+    if (getenv("SHIM_CPU_MAX") && strstr(path, "/cpu.max"))
+        path = getenv("SHIM_CPU_MAX");
+    if (getenv("SHIM_CGROUPS") && strcmp(path, "/proc/self/cgroup") == 0)
+        path = getenv("SHIM_CGROUPS");
     int fd = REAL(open64)(path, flags, mode);
     return flags & O_EXCL ? (int)step(fd) : fd;
 }

@@ -1,0 +1,93 @@
+"""What shows only with many threads, on scripted events."""
+
+import os
+
+import pytest
+
+import harm
+import harness
+from harness import MS
+from outputs import lanes
+from scripted import ompt
+from scripted.script import END, START, Script
+from test_answers import LOOP, OTHER, REGION, gains, loop
+from test_diagnoses import messages
+
+
+def start_workers(script, seats):
+    """They start in turn, and are then taken in the order of `seats`."""
+    started = [script.new_thread(START + 1 + turn, ompt.WORKER_THREAD)
+               for turn in range(max(seats) + 1)]
+    order = iter(seats)
+
+    def take_worker(now):
+        worker = started[next(order)]
+        worker.now = now
+        worker.report_late_ends()
+        return worker
+
+    script.take_worker = take_worker
+
+
+@pytest.mark.parametrize("main_thread", ["forks", "stands by"])
+@pytest.mark.parametrize("first_team", [2, 4])
+def test_threads_have_their_openmp_numbers(play, outputs, main_thread, first_team):
+    script = Script()
+    primary = script.main
+    if main_thread == "stands by":
+        primary = script.new_thread(START + 1, ompt.INITIAL_THREAD)
+    seats = [3, 1, 2]  # the first to start is never needed
+    start_workers(script, seats[:first_team - 1] + seats)
+    primary.spend(MS)
+    with primary.parallel(OTHER, first_team):
+        pass
+    primary.spend(MS)
+    with primary.parallel(REGION, 4) as team:
+        loop(team, LOOP, lambda index: [200, 800, 100, 300][index] * MS, 400)
+    script.idle_workers = team[1:]
+    script.main.now = primary.now
+    results = play(script.finish(), OMPSCOPE_OUTPUTS=outputs)
+    shares = results.row("loop", LOOP)["per_thread"]
+    assert shares["thread"] == [0, 1, 2, 3]
+    assert shares["time_ns"] == [200 * MS, 800 * MS, 100 * MS, 300 * MS]
+    assert "thread 1 works 8.0x as long as thread 2" in messages(results)["load_imbalance", LOOP]
+
+
+def test_ending_the_workers_is_no_serial_code(play, outputs):
+    script = Script(start=MS)
+    main = script.main
+    with main.parallel(REGION, 64) as team:
+        loop(team, LOOP, lambda index: 100 * MS, 6400)
+    main.emit("implicit_task", END, 0, main.task, 0, 1, ompt.INITIAL_TASK)
+    main.emit("thread_end", 0)
+    for worker in team[1:]:
+        worker.now = main.now = main.now + MS
+        worker.report_late_ends()
+        worker.emit("thread_end", 0)
+        worker.emit("leave")
+    main.emit("finalize")
+    results = play(script, OMPSCOPE_OUTPUTS=outputs)
+    assert not gains(results) and results.profile["efficiency"]["serial"] > 0.99
+    assert results.profile["thread_times"][0]["runtime_ns"] == 63 * MS
+
+
+def test_one_slow_thread_of_many_is_drawn(play):
+    script = Script()
+    with script.main.parallel(REGION, 300) as team:
+        loop(team, LOOP, lambda index: (800 if index == 291 else 100) * MS, 30000)
+    results = play(script.finish())
+    assert 15 * "▂" + "█" in (results.folder / "summary.txt").read_text()
+    drawn = lanes(results.folder)
+    assert len(drawn) == 256 and {"thread 0", "thread 291"} <= set(drawn)
+
+
+@pytest.mark.parametrize("limit, cpus", [("100000 100000", 1), ("50000 100000", 1),
+                                         ("max 100000", None)])
+def test_a_containers_cpu_limit_counts(build, hosts, tmp_path, limit, cpus):
+    (tmp_path / "cgroup").write_text("1:cpu:/\n0::/pod/container\n")
+    (tmp_path / "limit").write_text(limit + "\n")
+    results = harness.Runner(tmp_path).measure(
+        hosts, "brief", LD_PRELOAD=harm.shim(build), SHIM_CGROUPS=tmp_path / "cgroup",
+        SHIM_CPU_MAX=tmp_path / "limit")
+    is_single = len(os.sched_getaffinity(0)) == 1
+    assert ("threads share 1 CPU" in results.process.stderr) == (cpus == 1 or is_single)
