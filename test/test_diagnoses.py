@@ -8,8 +8,8 @@ from pytest import approx
 from harness import MODES, MS
 from scripted import ompt
 from scripted.script import START, Script
-from test_answers import (HOLD_COST, HOLDER, LOCK_CALLS, LOOP, OTHER, REGION, STATIC, TASK,
-                          WORKSHARE, gains, loop)
+from test_answers import (HOLD_COST, HOLDER, LOCK_CALLS, LOOP, OTHER, REGION, SINGLE, STATIC,
+                          TASK, WORKSHARE, gains, loop)
 
 
 def messages(results):
@@ -140,6 +140,30 @@ def test_the_wait_for_a_detached_task_is_on_the_critical_path(play):
     assert graph["work_ns"] == graph["span_ns"]
     assert (graph["critical_path"][0]["line"], graph["critical_path"][0]["time_ns"]) == (
         TASK, 305 * MS)
+
+
+def run_task(thread, ms):
+    with thread.running(thread.create(TASK)):
+        thread.spend(ms * MS)
+
+
+@pytest.mark.parametrize("is_single, finding", [(False, ("load_imbalance", REGION)),
+                                                (True, ("serial_code", SINGLE))])
+def test_tasks_elsewhere_hide_no_finding(play, outputs, is_single, finding):
+    script = Script()
+    with script.main.parallel(REGION, 2) as team:
+        if is_single:
+            with team[0].work(SINGLE, "single", ompt.SINGLE_EXECUTOR):
+                team[0].spend(300 * MS)
+            team.barrier(SINGLE, WORKSHARE)
+        else:
+            team[0].spend(300 * MS)
+    script.main.spend(1)
+    with script.main.parallel(OTHER, 2) as team:
+        with team[0].masked(LOOP), team[0].taskwait(HOLDER):
+            run_task(team[0], 400)
+        team.barrier(OTHER, inside=lambda: run_task(team[1], 400))
+    assert gains(play(script.finish(), OMPSCOPE_OUTPUTS=outputs)) == {finding: 150 * MS}
 
 
 @pytest.mark.parametrize("main_thread", [[], ["sets the number of threads"]])

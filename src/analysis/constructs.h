@@ -46,6 +46,7 @@ struct construct {
     // With the first two kinds of blame: the iterations of the executions that lost the time, if
     // they are known.
     double blamed_iterations[BLAME_FEW_ITERATIONS + 1];
+    double task_work_ns;  // from folds: what ran inside a region, `single` or `masked`
     double inner_idle_ns; // of nested teams' workers, while it was uneven
 };
 

@@ -106,6 +106,7 @@ enum kind {
     KIND_DEVICE_COPY_PEER,
     KIND_DEVICE_KERNEL,
     KIND_DEVICE_MEMSET,
+    KIND_TEAM_TASKS, // folds only: its `hosted` figures are those of the region at its site
     KIND_COUNT,
 };
 
@@ -138,6 +139,11 @@ static inline bool kind_is_copy(enum kind kind)
 static inline bool kind_is_member(enum kind kind)
 {
     return kind == KIND_MEMBER || kind == KIND_LEAGUE_MEMBER;
+}
+
+static inline bool kind_is_serial(enum kind kind)
+{
+    return kind == KIND_SINGLE || kind == KIND_MASKED;
 }
 
 static inline bool kind_is_target(enum kind kind)

@@ -44,7 +44,7 @@ struct row {
         };
         struct {
             uint64_t host_amount;              // is `amount`
-            uint64_t hosted_time, hosted_wait; // of the tasks inside; see kind_is_host()
+            uint64_t hosted_time, hosted_wait; // of the tasks that ran inside
         };
         struct {
             uint64_t largest_team;

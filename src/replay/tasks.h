@@ -87,13 +87,28 @@ static inline void reopen_taskgroup(struct replay *r, unsigned site)
     push(r, KIND_TASKGROUP, FAMILY_TASKGROUP, row, ACTIVITY_USEFUL)->flags = FRAME_RESUMED;
 }
 
+HOT void add_hosted(struct replay *r, uint32_t row, uint64_t time, uint64_t wait)
+{
+    replay_row(r, row)->hosted_time += time;
+    replay_row(r, row)->hosted_wait += wait;
+}
+
+// Without the join, nothing else tells the own work of a region or a `single` from its tasks'.
+HOT void book_with_team(struct replay *r, uint64_t time, uint64_t wait)
+{
+    const struct frame *frame = current_task(r);
+    add_hosted(r, row_for(r, KIND_TEAM_TASKS, frame_site(r, frame)), time, wait);
+    while (frame++ < r->top)
+        if (kind_is_serial(frame->kind))
+            add_hosted(r, frame->row, time, wait);
+}
+
 // A task's call path tells where it was created, which need not be where it runs.
 HOT void book_with_host(struct replay *r, uint64_t time, uint64_t wait)
 {
     for (const struct frame *frame = r->top; frame > current_task(r); frame--)
         if (RARELY(kind_is_host(frame->kind))) {
-            replay_row(r, frame->row)->hosted_time += time;
-            replay_row(r, frame->row)->hosted_wait += wait;
+            add_hosted(r, frame->row, time, wait);
             return;
         }
 }
@@ -115,6 +130,8 @@ HOT void return_from_task(struct replay *r, const struct frame *task)
         if (r->top->activity == ACTIVITY_WAIT)
             r->top->waited += wait; // a barrier's wait is its own alone
         book_with_host(r, time, wait);
+        if (REPLAY_MODE == MODE_FOLD)
+            book_with_team(r, time, wait);
     }
     if (!(task->flags & FRAME_PLAIN))
         DRAW(r, task_switch, r->is.now, current_team(r)->team, current_task(r)->shown_task);

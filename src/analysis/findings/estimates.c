@@ -117,34 +117,71 @@ static double blame_waits_for_tasks(const struct profile *profile, double barrie
     return MAX(0, lost - task_wait);
 }
 
-static double estimate_uneven(const struct profile *profile, const struct construct *construct,
-                              double task_work)
+static struct construct *host_of(const struct constructs *constructs, uint64_t key)
+{
+    if (row_kind(key) != KIND_TEAM_TASKS)
+        return kind_is_serial(row_kind(key)) ? constructs_find(constructs, key) : NULL;
+    struct construct *region = constructs_find(constructs, row_key(KIND_MEMBER, row_site(key)));
+    return region ? region
+                  : constructs_find(constructs, row_key(KIND_LEAGUE_MEMBER, row_site(key)));
+}
+
+static void find_task_work(const struct profile *profile)
+{
+    const struct run *run = profile->run;
+    bool is_booked = false;
+    for (size_t thread = 0; thread < run->thread_count; thread++) {
+        const struct replay *replay = run->threads[thread].replay;
+        for (uint32_t i = 0; i < replay->rows.count; i++) {
+            const struct row *row = replay_row(replay, i);
+            struct construct *host = host_of(&profile->constructs, row->key);
+            is_booked |= row_kind(row->key) == KIND_TEAM_TASKS;
+            if (host && row->hosted_time > row->hosted_wait)
+                host->task_work_ns +=
+                    (double)duration_ns(&run->timebase, row->hosted_time - row->hosted_wait);
+        }
+    }
+    if (is_booked)
+        return;
+    // In the folds of releases before 0.3, any task may have run anywhere.
+    const GPtrArray *rows = profile->constructs.rows;
+    double all = 0;
+    for (guint i = 0; i < rows->len; i++)
+        if (construct_is(rows->pdata[i], "task"))
+            all += (double)construct_spread(rows->pdata[i]).work_ns;
+    for (guint i = 0; i < rows->len; i++)
+        ((struct construct *)rows->pdata[i])->task_work_ns = all;
+}
+
+static double estimate_uneven(const struct profile *profile, const struct construct *construct)
 {
     double others = profile->efficiency.most_at_once - 1;
     if (construct_is(construct, "reduction"))
         return (double)construct_spread(construct).work_ns * others;
-    if (construct_is_serial(construct)) // any task may have run inside it
-        return MAX(0, (double)construct_spread(construct).work_ns - task_work) * others;
+    if (construct_is_serial(construct))
+        return MAX(0, (double)construct_spread(construct).work_ns - construct->task_work_ns) *
+               others;
     bool is_shared = construct->gives & GIVES_ITERATIONS && !construct_is(construct, "taskloop");
     return is_shared ? uneven_and_waited_ns(profile->run, construct) : 0;
 }
 
-// The threads of different nested teams can differ without waiting for each other.
+// 0 for any other construct, and where tasks may be what is uneven.
 static double uneven_region_ns(const struct construct *region)
 {
-    return MIN(construct_uneven_ns(region), (double)region->wait_ns);
+    // The threads of different nested teams can differ without waiting for each other.
+    double uneven = MIN(construct_uneven_ns(region), (double)region->wait_ns);
+    return region->gives & GIVES_TEAM_SIZE && region->task_work_ns < uneven / 10 ? uneven : 0;
 }
 
 void estimates_blame(const struct profile *profile)
 {
     const GPtrArray *rows = profile->constructs.rows;
-    double barrier_wait = 0, task_work = 0;
+    find_task_work(profile);
+    double barrier_wait = 0;
     for (guint i = 0; i < rows->len; i++) {
         const struct construct *construct = rows->pdata[i];
         if (construct_is(construct, "barrier") || construct_is(construct, "implicit_barrier"))
             barrier_wait += (double)construct->wait_ns;
-        if (construct_is(construct, "task"))
-            task_work += (double)construct_spread(construct).work_ns;
     }
     for (guint i = 0; i < rows->len; i++) {
         struct construct *construct = rows->pdata[i];
@@ -152,24 +189,20 @@ void estimates_blame(const struct profile *profile)
         if (is_mutex(construct))
             blame_waiter(construct);
         // A timeline that stops early has found some of it already.
-        double uneven = estimate_uneven(profile, construct, task_work);
+        double uneven = estimate_uneven(profile, construct);
         construct->blame_ns[BLAME_UNEVEN] = MAX(construct->blame_ns[BLAME_UNEVEN], uneven);
     }
     double imbalance = (double)duration_ns(&profile->run->timebase, profile->run->imbalance);
     double left = barrier_wait - blame_waits_for_tasks(profile, barrier_wait);
     double unexplained = limit_uneven(rows, left) - (barrier_wait - imbalance);
-    // What no construct inside a region explains is the region's own, unless it has tasks.
+    // What no construct inside a region explains is the region's own.
     double uneven_regions = 0;
     for (guint i = 0; i < rows->len; i++)
-        if (((struct construct *)rows->pdata[i])->gives & GIVES_TEAM_SIZE)
-            uneven_regions += uneven_region_ns(rows->pdata[i]);
-    for (guint i = 0;
-         i < rows->len && unexplained > 0 && uneven_regions > 0 && task_work < unexplained / 10;
-         i++) {
+        uneven_regions += uneven_region_ns(rows->pdata[i]);
+    for (guint i = 0; i < rows->len && unexplained > 0 && uneven_regions > 0; i++) {
         struct construct *region = rows->pdata[i];
-        if (region->gives & GIVES_TEAM_SIZE)
-            region->blame_ns[BLAME_UNEVEN] +=
-                uneven_region_ns(region) * MIN(1, unexplained / uneven_regions);
+        region->blame_ns[BLAME_UNEVEN] +=
+            uneven_region_ns(region) * MIN(1, unexplained / uneven_regions);
     }
     blame_barriers(profile);
 }
