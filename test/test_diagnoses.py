@@ -166,6 +166,20 @@ def test_tasks_elsewhere_hide_no_finding(play, outputs, is_single, finding):
     assert gains(play(script.finish(), OMPSCOPE_OUTPUTS=outputs)) == {finding: 150 * MS}
 
 
+@pytest.mark.parametrize("threads", [2, 4])
+def test_a_team_that_meets_at_different_lines_as_after_a_cancel(play, outputs, threads):
+    script = Script()
+    with script.main.parallel(REGION, threads) as team:
+        team[1].spend(400 * MS)
+        for thread in team:
+            thread.begin_sync(ompt.BARRIER, OTHER if thread is team[1] else LOOP)
+            thread.spend_until(team[1].now)
+            thread.end_sync(ompt.BARRIER)
+    results = play(script.finish(), OMPSCOPE_OUTPUTS=outputs)
+    assert gains(results) == {("load_imbalance", REGION): 400 * MS * (threads - 1) // threads}
+    assert results.profile["efficiency"]["scheduling"] == approx(1)
+
+
 @pytest.mark.parametrize("main_thread", [[], ["sets the number of threads"]])
 def test_other_threads_than_the_main_one(build, measure, outputs, main_thread):
     results = measure(build("findings/native_threads.c"), *main_thread, OMPSCOPE_OUTPUTS=outputs)

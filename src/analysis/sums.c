@@ -105,6 +105,28 @@ static bool ends_stretches(const struct replay *replay, const struct row *row)
     return row->count && !replay->is.is_helper && kinds[row_kind(row->key)].gives & GIVES_STRETCHES;
 }
 
+// A team's threads can meet in different rows: when one cancels the region, or where the compiler
+// gave them separate calls. Rows that no whole team came through are compared with each other.
+static void compare_split_barriers(struct table *tallies)
+{
+    struct table teams;
+    tables_start(&teams, sizeof(uint64_t));
+    struct keyed_tally *rows = table_at(tallies, 0);
+    for (uint32_t i = 0; i < tallies->count; i++)
+        if (kind_is_member(row_kind(rows[i].key)) && rows[i].is_shared)
+            tables_entry(&teams, rows[i].company);
+    g_autoptr(GPtrArray) split = g_ptr_array_new();
+    struct stretch_tally all = {0};
+    for (uint32_t i = 0; i < tallies->count; i++)
+        if (!kind_is_member(row_kind(rows[i].key)) && !tables_find(&teams, rows[i].company)) {
+            g_ptr_array_add(split, &rows[i]);
+            tally_add(&all, rows[i].tally.least, 1);
+        }
+    for (guint i = 0; i < split->len; i++)
+        ((struct keyed_tally *)split->pdata[i])->tally.least = all.least;
+    table_free(&teams);
+}
+
 struct table sums_tally_stretches(const struct run *run)
 {
     struct table tallies;
@@ -115,10 +137,13 @@ struct table sums_tally_stretches(const struct run *run)
              row < replay_row(replay, replay->rows.count); row++)
             if (ends_stretches(replay, row)) {
                 struct keyed_tally *entry = tables_entry(&tallies, row->key);
+                entry->is_shared = entry->tally.threads > 0;
+                entry->company = (entry->company + thread + 1) * UINT64_C(0x9E3779B97F4A7C15);
                 tally_add(&entry->tally, row->stretches, row->count);
                 entry->work += row->stretch_work;
             }
     }
+    compare_split_barriers(&tallies);
     return tallies;
 }
 

@@ -11,6 +11,8 @@ struct keyed_tally {
     uint64_t key;
     struct stretch_tally tally;
     uint64_t work;
+    uint64_t company; // a hash of the threads that have the row
+    bool is_shared;   // by several
 };
 
 // For each row that ends stretches, over all threads. The caller frees the table.
