@@ -39,6 +39,15 @@ def test_doacross_waits_are_not_taken_for_uneven_work(case, outputs):
     assert not any("try schedule" in one["message"] for one in results.profile["findings"])
 
 
+@pytest.mark.parametrize("name, blocks, iterations", [("skips_ordered", 4, 8), ("ordered", 16, 16)])
+def test_iterations_that_skip_ordered_wait_unseen(case, outputs, name, blocks, iterations):
+    results = case(name, OMPSCOPE_OUTPUTS=outputs)
+    loop = results.row("loop")
+    assert (loop["details"]["ordered_blocks"], loop["iterations"]) == (blocks, iterations)
+    assert any("skip their ordered block" in note
+               for note in results.profile["notes"]) == (blocks < iterations)
+
+
 def test_a_taskloop_is_told_its_own_clauses(case):
     assert any("raise num_tasks" in one["message"] for one in case("taskloop").profile["findings"])
 

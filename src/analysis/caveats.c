@@ -31,16 +31,28 @@ static void note_unseen_waits(const struct recording *recording)
                                 : "Barriers and locks");
 }
 
-static void note_doacross(const struct profile *profile)
+const char *caveats_hidden_waits(const struct profile *profile, const struct construct *loop)
+{
+    if (construct_detail(loop, "doacross_sinks"))
+        return "doacross waits";
+    // A run that was cut short lacks blocks too.
+    uint64_t blocks = construct_detail(loop, "ordered_blocks");
+    bool skips =
+        blocks && blocks < loop->iterations && loop->shares->len > 1 && profile->is_complete;
+    return skips ? "the waits of iterations that skip their ordered block" : NULL;
+}
+
+static void note_hidden_waits(const struct profile *profile)
 {
     for (guint i = 0; i < profile->constructs.rows->len; i++) {
         const struct construct *loop = profile->constructs.rows->pdata[i];
-        if (construct_detail(loop, "doacross_sinks")) {
+        const char *waits = caveats_hidden_waits(profile, loop);
+        if (waits) {
             g_autofree char *label = construct_label(loop);
             recording_note(profile->recording,
-                           "The runtime doesn't report doacross waits, as in %s. They count as "
+                           "The runtime doesn't report %s, as in %s. They count as "
                            "work, so the efficiency is too high.",
-                           label);
+                           waits, label);
             return;
         }
     }
@@ -158,7 +170,7 @@ void caveats_note(const struct profile *profile)
     note_conflicts(profile->run);
     note_refusals(profile->recording);
     note_unseen_waits(profile->recording);
-    note_doacross(profile);
+    note_hidden_waits(profile);
     note_gcc(profile->recording);
     note_missing_lines(profile);
 }

@@ -167,7 +167,7 @@ static inline void begin_chunk(struct replay *r, uint64_t time, uint64_t first, 
     struct frame *loop = r->top;
     advance(r, time);
     count_chunks(r, 1);
-    if (!ASKS || loop->kind < KIND_LOOP || loop->kind > KIND_LOOP_OTHER)
+    if (!ASKS || !kind_is_loop(loop->kind))
         return;
     end_chunk(r);
     bool fits = first < loop->id && iterations <= loop->id - first;

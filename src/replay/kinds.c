@@ -23,6 +23,7 @@ const struct kind_info kinds[KIND_COUNT] = {
     [KIND_LOOP_OTHER]        = {"loop",             "other_schedule",     "!$omp for",              DIRECTIVE_LOOP,             WORK},
     [KIND_DOACROSS_SINK]     = {"loop",             "doacross_sinks",     NULL,                     DIRECTIVE_LOOP,             0},
     [KIND_DOACROSS_SOURCE]   = {"loop",             "doacross_sources",   NULL,                     DIRECTIVE_LOOP,             0},
+    [KIND_ORDERED_TURN]      = {"loop",             "ordered_blocks",     NULL,                     DIRECTIVE_LOOP,             0},
     [KIND_DISTRIBUTE]        = {"distribute",       NULL,                 "!$omp distribute",       DIRECTIVE_LOOP,             WORK},
     [KIND_SECTIONS]          = {"sections",         NULL,                 "!$omp sections",         DIRECTIVE_SECTIONS,         WORK},
     [KIND_SINGLE]            = {"single",           "executed",           "!$omp single",           DIRECTIVE_SINGLE,           INTERVAL},

@@ -106,7 +106,8 @@ enum kind {
     KIND_DEVICE_COPY_PEER,
     KIND_DEVICE_KERNEL,
     KIND_DEVICE_MEMSET,
-    KIND_TEAM_TASKS, // folds only: its `hosted` figures are those of the region at its site
+    KIND_TEAM_TASKS,   // folds only: its `hosted` figures are those of the region at its site
+    KIND_ORDERED_TURN, // at the site of the loop
     KIND_COUNT,
 };
 
@@ -139,6 +140,11 @@ static inline bool kind_is_copy(enum kind kind)
 static inline bool kind_is_member(enum kind kind)
 {
     return kind == KIND_MEMBER || kind == KIND_LEAGUE_MEMBER;
+}
+
+static inline bool kind_is_loop(enum kind kind)
+{
+    return kind >= KIND_LOOP && kind <= KIND_LOOP_OTHER;
 }
 
 static inline bool kind_is_serial(enum kind kind)

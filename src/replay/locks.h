@@ -17,6 +17,14 @@ HOT enum kind kind_of_mutex(unsigned type)
                                    : KIND_LOCK;
 }
 
+// Fewer of these than iterations tell of waits that the runtime does not report.
+static void count_turn(struct replay *r)
+{
+    const struct frame *loop = &r->frames[find_family(r, FAMILY_WORK)];
+    if (kind_is_loop(loop->kind))
+        tally(r, KIND_ORDERED_TURN, frame_site(r, loop));
+}
+
 // A failed try has no further event, so a request is nothing until it is granted.
 HOT void request_lock(struct replay *r, uint64_t time, unsigned type, unsigned site, uint64_t lock)
 {
@@ -27,6 +35,8 @@ HOT void request_lock(struct replay *r, uint64_t time, unsigned type, unsigned s
     r->is.request.type = type;
     if (RARELY(is_try(type)))
         tally(r, KIND_LOCK_FAILED, r->is.request.site);
+    if (RARELY(type == MUTEX_ORDERED))
+        count_turn(r);
 }
 
 HOT bool grant_request(struct replay *r)

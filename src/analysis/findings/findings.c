@@ -1,5 +1,6 @@
 #include "analysis/findings/findings.h"
 
+#include "analysis/caveats.h"
 #include "analysis/costs.h"
 #include "analysis/findings/blame.h"
 #include "analysis/findings/contention.h"
@@ -106,9 +107,8 @@ static const char *advise_even_shares(const struct construct *construct)
 static bool find_load_imbalance(const struct profile *profile, const struct construct *construct,
                                 struct finding *finding)
 {
-    // A doacross loop's waits look like work.
     if (construct_is_serial(construct) || construct_is(construct, "reduction") ||
-        construct_detail(construct, "doacross_sinks"))
+        caveats_hidden_waits(profile, construct))
         return false;
     if (construct_is(construct, "task")) {
         finding->cause = g_strdup_printf("task: threads wait for the last ones, of up to %s",

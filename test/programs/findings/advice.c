@@ -39,6 +39,17 @@ static void ordered(void)
     }
 }
 
+static void skips_ordered(void)
+{
+#pragma omp parallel for ordered schedule(static, 1) num_threads(2)
+    for (int i = 0; i < 8; i++)
+        if (i % 2 == 0) {
+            usleep(30000);
+#pragma omp ordered
+            getpid();
+        }
+}
+
 static void doacross(void)
 {
 #pragma omp parallel for ordered(1) schedule(static, 1) num_threads(4)
@@ -73,10 +84,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"indivisible", indivisible},    {"uneven_sections", uneven_sections},
-                 {"one_section", one_section},    {"ordered", ordered},
-                 {"doacross", doacross},          {"taskloop", taskloop},
-                 {"loop_and_task", loop_and_task}};
+    } cases[] = {{"indivisible", indivisible},     {"uneven_sections", uneven_sections},
+                 {"one_section", one_section},     {"ordered", ordered},
+                 {"doacross", doacross},           {"taskloop", taskloop},
+                 {"loop_and_task", loop_and_task}, {"skips_ordered", skips_ordered}};
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(argv[1], cases[i].name) == 0)
             cases[i].run();
