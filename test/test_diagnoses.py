@@ -180,6 +180,27 @@ def test_a_team_that_meets_at_different_lines_as_after_a_cancel(play, outputs, t
     assert results.profile["efficiency"]["scheduling"] == approx(1)
 
 
+def test_undeferred_tasks_are_told_of_their_clauses(play):
+    script = Script()
+    with script.main.parallel(REGION, 2) as team:
+        for _ in range(4):
+            with team[0].running(team[0].create(TASK, ompt.UNDEFERRED)):
+                team[0].spend(50 * MS)
+    assert "if and final clauses" in messages(play(script.finish()))["critical_path", TASK]
+
+
+@pytest.mark.parametrize("regions, cause", [(1, "wait for each other"), (2, "late each time")])
+def test_only_what_ran_again_is_late_each_time(play, regions, cause):
+    script = Script()
+    for _ in range(regions):
+        script.main.spend(1)
+        with script.main.parallel(REGION, 2) as team:
+            for late in team:
+                late.spend(100 * MS)
+                team.barrier(OTHER)
+    assert cause in messages(play(script.finish()))["load_imbalance", REGION]
+
+
 @pytest.mark.parametrize("main_thread", [[], ["sets the number of threads"]])
 def test_other_threads_than_the_main_one(build, measure, outputs, main_thread):
     results = measure(build("findings/native_threads.c"), *main_thread, OMPSCOPE_OUTPUTS=outputs)

@@ -48,6 +48,17 @@ static double work_each_time(const struct thread_share *share)
     return (double)share_work_ns(share) / (double)MAX(1, share->entries);
 }
 
+// For a construct in which the threads' totals are about even.
+static const char *describe_lateness(const struct construct *construct)
+{
+    if (construct_is(construct, "teams"))
+        return "some teams take longer than others";
+    bool is_repeated =
+        construct->count > (construct->gives & GIVES_TEAM_SIZE ? 1 : construct->shares->len);
+    return is_repeated ? "a different thread is late each time"
+                       : "threads wait for each other, with about equal work in all";
+}
+
 static char *describe_spread(const struct construct *construct)
 {
     const double largest_told = 100;
@@ -61,7 +72,7 @@ static char *describe_spread(const struct construct *construct)
     double ratio = work_each_time(&spread.most) / MAX(1, work_each_time(&spread.least));
     if (construct_uneven_ns(construct) <
         (construct->blame_ns[BLAME_UNEVEN] - construct->inner_idle_ns) / 2)
-        return g_strdup_printf("%s: a different thread is late each time", construct->kind);
+        return g_strdup_printf("%s: %s", construct->kind, describe_lateness(construct));
     if (ratio > largest_told)
         return g_strdup_printf("%s: thread %u has the most work, thread %u next to none",
                                construct->kind, spread.most.thread, spread.least.thread);
@@ -85,9 +96,19 @@ static bool comes_from_taskloop(const struct profile *profile, const struct cons
     return constructs_have_beside(&profile->constructs, task, "taskloop");
 }
 
-static char *advise_smaller_tasks(const struct profile *profile, const struct construct *task,
-                                  const char *otherwise)
+// Too few are deferred to occupy the team, whatever their size, and they wait for no dependences.
+static bool are_undeferred(const struct profile *profile, const struct construct *task)
 {
+    uint64_t undeferred = construct_detail(task, "undeferred");
+    return task->count < undeferred + MIN(undeferred, profile->efficiency.most_at_once) &&
+           !constructs_have_beside(&profile->constructs, task, "taskwait");
+}
+
+static char *advise_on_tasks(const struct profile *profile, const struct construct *task,
+                             const char *otherwise)
+{
+    if (are_undeferred(profile, task))
+        return g_strdup("they are undeferred: check the if and final clauses");
     return g_strdup(comes_from_taskloop(profile, task) ? "raise num_tasks, or lower grainsize"
                                                        : otherwise);
 }
@@ -114,7 +135,7 @@ static bool find_load_imbalance(const struct profile *profile, const struct cons
         finding->cause = g_strdup_printf("task: threads wait for the last ones, of up to %s",
                                          format_duration(construct->max_ns).text);
         finding->advice =
-            advise_smaller_tasks(profile, construct, "split the long tasks, or create them first");
+            advise_on_tasks(profile, construct, "split the long tasks, or create them first");
         return true;
     }
     double iterations = loop_blamed_iterations(construct, BLAME_UNEVEN);
@@ -208,10 +229,10 @@ static bool find_critical_path(const struct profile *profile, const struct const
             : g_strdup("");
     finding->cause = g_strdup_printf("task: %s on the critical path%s, few others ready",
                                      format_duration(on_path).text, part);
-    finding->advice = advise_smaller_tasks(profile, task,
-                                           construct_detail(task, "with_dependences")
-                                               ? "loosen the dependences, or split these tasks"
-                                               : "wait for tasks later, or split these");
+    finding->advice = advise_on_tasks(profile, task,
+                                      construct_detail(task, "with_dependences")
+                                          ? "loosen the dependences, or split these tasks"
+                                          : "wait for tasks later, or split these");
     return true;
 }
 
