@@ -1,6 +1,7 @@
 """Work, span and the critical path, exactly, on scripted tasks."""
 
 import collections
+import contextlib
 import random
 import re
 
@@ -84,6 +85,32 @@ def test_tasks_that_exclude_each_other_are_a_chain_in_the_order_they_ran(play):
     assert path_of(results)["task", CHAIN] == 1000 * MS
     assert [(one["kind"], one["line"]) for one in results.profile["findings"]] == [
         ("critical_path", CHAIN)]
+
+
+@pytest.mark.parametrize("by", ["dependence", "taskwait", "taskgroup"])
+def test_what_awaits_a_detached_task_follows_the_code_that_fulfils_it(play, by):
+    script = Script()
+    with script.main.parallel(REGION, 2) as team:
+        creator, other = team
+        with contextlib.ExitStack() as wait:
+            begin_wait = wait.enter_context(creator.taskgroup(WAIT)) if by == "taskgroup" else None
+            detached = create(creator, ASIDE, [(64, OUT)])
+            with creator.running(detached, ompt.DETACH):
+                creator.spend(20 * MS)
+            other.spend(100 * MS)
+            other.emit("task_schedule", detached.data, ompt.LATE_FULFILL, 0)
+            if by == "dependence":
+                last = create(creator, CHAIN, [(64, IN)])
+                team.barrier(WAIT, inside=lambda: run(creator, last, 50 * MS, other.now + 1))
+            else:
+                begin_wait() if begin_wait else wait.enter_context(creator.taskwait(WAIT))
+                creator.spend_until(other.now + 1)
+        if by != "dependence":
+            run(creator, create(creator, CHAIN), 50 * MS)
+    results = play(script.finish())
+    assert results.profile["task_graph"]["work_ns"] == START + 170 * MS
+    assert path_of(results) == {("serial", 0): START, ("parallel", REGION): 100 * MS,
+                                ("task", CHAIN): 50 * MS}
 
 
 def test_serial_code_before_ample_tasks_is_not_their_fault(play):

@@ -51,16 +51,27 @@ static void list_lines(struct task_graph *graph, GHashTable *numbers, const stru
     add_to_line(graph, numbers, NULL, rest);
 }
 
-// The graph doesn't see an event being fulfilled or a device at work. Where tasks depend on those,
-// the time in which the path's thread waited, and no other was busy, is theirs. Returns it.
+static bool has_outside_events(const struct run *run, const struct constructs *constructs)
+{
+    uint64_t detached = 0;
+    for (guint i = 0; i < constructs->rows->len; i++)
+        detached += construct_detail(constructs->rows->pdata[i], "detached");
+    return detached > run->join->fulfilled_in_team;
+}
+
+// The graph doesn't see a device at work, or an event being fulfilled from outside the team. Where
+// tasks depend on those, the time in which the path's thread waited, and no other was busy, is
+// theirs. Returns it.
 static uint64_t add_outside_waits(struct task_graph *graph, GHashTable *numbers,
                                   const struct run *run, const struct constructs *constructs,
                                   size_t owner)
 {
+    bool awaits_events = has_outside_events(run, constructs);
     for (guint i = 0; i < constructs->rows->len; i++) {
         struct construct *task = constructs->rows->pdata[i];
         if (!construct_is(task, "task") ||
-            !(construct_detail(task, "detached") || construct_detail(task, "target")))
+            !((awaits_events && construct_detail(task, "detached")) ||
+              construct_detail(task, "target")))
             continue;
         struct thread_time time = thread_time_of(run, owner);
         uint64_t end = moment_ns(&run->timebase, run->timeline_end);

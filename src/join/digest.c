@@ -123,7 +123,8 @@ INLINED void take_other(struct pass *pass, struct question *question)
     } else if (question->type == ASK_TASK_RESUME) {
         take_own_business(pass);
         pass->depth++;
-    } else if (question->type == ASK_DEPENDENCE || question->type == ASK_THREAD_END) {
+    } else if (question->type == ASK_DEPENDENCE || question->type == ASK_TASK_FULFIL ||
+               question->type == ASK_THREAD_END) {
         take_own_business(pass);
     }
     question->ends_outside = pass->depth == 0 && question->type != ASK_FORK;

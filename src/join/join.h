@@ -85,6 +85,7 @@ struct join {
     // The records contradict each other, so that a timeline must do without these.
     bool teams_conflict, tasks_conflict;
     bool tasks_are_unfinished;
+    uint64_t fulfilled_in_team; // detached tasks, whose events are thus in the graph
 
     uint64_t imbalance;
     uint64_t behind_locks; // barrier wait for threads that had waited for a lock

@@ -48,7 +48,7 @@ static void link_add(struct graph *graph, struct link **list, struct gate *gate)
     *list = link;
 }
 
-static void links_release(struct graph *graph, struct link **list)
+void links_release(struct graph *graph, struct link **list)
 {
     for (struct link *link; (link = *list);) {
         *list = link->next;
@@ -142,6 +142,16 @@ void strand_end(struct graph *graph, struct strand *strand)
         strand_offer(graph, strand, &strand->group->path);
     for (const struct link *link = strand->signals; link; link = link->next)
         strand_offer(graph, strand, &link->gate->path);
+}
+
+struct link *strand_keep_gates(struct graph *graph, const struct strand *strand)
+{
+    struct link *gates = NULL;
+    link_add(graph, &gates, strand->siblings);
+    link_add(graph, &gates, strand->group);
+    for (const struct link *link = strand->signals; link; link = link->next)
+        link_add(graph, &gates, link->gate);
+    return gates;
 }
 
 void strand_await_children(struct graph *graph, struct strand *strand)

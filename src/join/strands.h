@@ -56,6 +56,9 @@ void strand_follow(struct graph *graph, struct strand *strand, struct path path)
 // Before a task starts, or at the end of a taskwait with dependences.
 void strand_pass_gates(struct graph *graph, struct strand *strand);
 void strand_end(struct graph *graph, struct strand *strand);
+// All that its end opens. The caller releases them.
+struct link *strand_keep_gates(struct graph *graph, const struct strand *strand);
+void links_release(struct graph *graph, struct link **list);
 void strand_await_children(struct graph *graph, struct strand *strand);
 void strand_begin_group(struct graph *graph, struct strand *strand);
 void strand_end_group(struct graph *graph, struct strand *strand);

@@ -52,6 +52,7 @@ struct sweep {
     uint64_t regions_forked;
 
     struct live_tasks tasks;
+    struct table detached; // tasks that have ended and await their event
     struct graph graph;
     struct table sites_on_path; // scratch
 };
@@ -151,7 +152,8 @@ void causes_charge(struct sweep *sweep, const struct region *region, uint64_t nu
 
 // tasks.c
 question_handler tasks_create, tasks_depend, tasks_start, tasks_resume, tasks_suspend, tasks_end,
-    tasks_begin_await, tasks_end_await, tasks_add_descendants, tasks_add_path_share;
+    tasks_detach, tasks_fulfil, tasks_begin_await, tasks_end_await, tasks_add_descendants,
+    tasks_add_path_share;
 bool tasks_is_early(const struct sweep *sweep, const struct question *question);
 void tasks_prepare(struct sweep *sweep);
 void tasks_finish(struct sweep *sweep);

@@ -1,8 +1,14 @@
 // Follows each task from its creation to its end, on whichever threads that happens.
 #include "join/sweep.h"
 
+struct detached_task {
+    uint64_t id, home;
+    struct link *gates;
+};
+
 void tasks_prepare(struct sweep *sweep)
 {
+    tables_start(&sweep->detached, sizeof(struct detached_task));
     live_tasks_grow(&sweep->tasks);
     tables_start(&sweep->sites_on_path, sizeof(struct keyed_ticks));
 }
@@ -132,6 +138,35 @@ void tasks_end(struct sweep *sweep, struct swept_thread *thread, const struct qu
     live_task_remove(&sweep->tasks, live_task_link(&sweep->tasks, end->subject));
 }
 
+void tasks_detach(struct sweep *sweep, struct swept_thread *thread, const struct question *detach)
+{
+    if (!thread->scope->strand)
+        return;
+    struct detached_task *task = tables_entry(&sweep->detached, detach->subject);
+    links_release(&sweep->graph, &task->gates);
+    task->home = home_of(sweep, thread);
+    task->gates = strand_keep_gates(&sweep->graph, thread->scope->strand);
+}
+
+// What waits for a detached task also follows the code that fulfils its event. Paths can be
+// compared only within a team.
+void tasks_fulfil(struct sweep *sweep, struct swept_thread *thread, const struct question *fulfil)
+{
+    uint32_t index = table_find(&sweep->detached, fulfil->subject);
+    if (index == TABLE_ABSENT)
+        return;
+    struct detached_task *task = table_at(&sweep->detached, index);
+    // home_of() would give a team to a thread that has none.
+    bool has_home = thread->scope->in_team || thread->joined->solo_team;
+    if (thread->scope->strand && has_home && task->home == home_of(sweep, thread)) {
+        for (const struct link *link = task->gates; link; link = link->next)
+            strand_offer(&sweep->graph, thread->scope->strand, &link->gate->path);
+        sweep->join->fulfilled_in_team++;
+    }
+    links_release(&sweep->graph, &task->gates);
+    table_remove(&sweep->detached, index);
+}
+
 // Work that is part of the task's, ahead of the thread's questions and beside its path.
 static void add_inner_work(struct swept_thread *thread, uint64_t ticks)
 {
@@ -181,6 +216,10 @@ void tasks_end_await(struct sweep *sweep, struct swept_thread *thread, const str
 void tasks_finish(struct sweep *sweep)
 {
     sweep->join->tasks_are_unfinished |= sweep->tasks.count > 0;
+    for (uint32_t i = 0; i < sweep->detached.count; i++)
+        links_release(&sweep->graph,
+                      &((struct detached_task *)table_at(&sweep->detached, i))->gates);
+    table_free(&sweep->detached);
     live_tasks_free(&sweep->tasks, &sweep->graph);
     table_free(&sweep->sites_on_path);
 }

@@ -22,6 +22,7 @@ void totals_add(struct join *join, const struct join *part)
     join->teams_conflict |= part->teams_conflict;
     join->tasks_conflict |= part->tasks_conflict;
     join->tasks_are_unfinished |= part->tasks_are_unfinished;
+    join->fulfilled_in_team += part->fulfilled_in_team;
     join->imbalance += part->imbalance;
     join->behind_locks += part->behind_locks;
     for (uint32_t i = 0; i < part->losses.count; i++) {

@@ -166,7 +166,7 @@ HOT void decode(struct replay *r, const word *at, unsigned type, unsigned arg, u
         end_task(r, time, arg);
         break;
     case RECORD_TASK_FULFIL:
-        tally(r, KIND_TASK_FULFILLED, id_site(record_wide(at)));
+        fulfil_task(r, time, record_wide(at));
         break;
     case RECORD_DEPENDENCE:
         note_dependence(r, arg, record_wide(at));

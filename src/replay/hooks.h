@@ -27,7 +27,9 @@ enum question_type {
     ASK_TASK_SUSPEND,     // task                                            yes: it is resumed
     ASK_TASK_START,       // task                                            on_path
     ASK_TASK_RESUME,      // task
+    ASK_TASK_DETACH,      // task
     ASK_TASK_END,         // task
+    ASK_TASK_FULFIL,      // task
     ASK_AWAIT_BEGIN,      //                           kind
     ASK_AWAIT_END,        //                           kind
     ASK_ELSEWHERE,        // (a worker uses a lock between two regions)

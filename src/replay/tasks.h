@@ -240,5 +240,14 @@ HOT void end_task(struct replay *r, uint64_t time, unsigned outcome)
     if (RARELY(outcome != TASK_COMPLETED))
         tally(r, outcome == TASK_CANCELLED ? KIND_TASK_CANCELLED : KIND_TASK_DETACHED,
               id_site(r->top->id));
+    if (RARELY(outcome == TASK_DETACHED))
+        ask(r, ASK_TASK_DETACH, r->top->id, 0, 0);
     complete_task(r);
+}
+
+static inline void fulfil_task(struct replay *r, uint64_t time, uint64_t task)
+{
+    advance(r, time);
+    tally(r, KIND_TASK_FULFILLED, id_site(task));
+    ask(r, ASK_TASK_FULFIL, task, 0, 0);
 }
