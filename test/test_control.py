@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -38,7 +39,7 @@ def play_unaudited(build, measure, outputs):
         audit.check_sums(results.profile)
         assert results.profile["complete"]
         assert not [note for note in results.profile["notes"]
-                    if "needs a timeline" not in note and "were not recorded" not in note]
+                    if not re.search("needs a timeline|were not recorded|created in a pause", note)]
         assert set(harness.repairs(results)) <= set(UNTIED)
         return audit.Scenario(PAUSES, results)
     return run
@@ -78,6 +79,15 @@ def test_starting_late_inside_a_task_of_a_nested_region(play_unaudited):
     assert (task["count"], task["time_ns"]) == (0, about(run.took["work"]))
     assert run.profile["wall_ns"] < max(run.reported["work"]) + PAUSED / 2
     assert run.profile["paused_ns"] > 2 * PAUSED
+
+
+def test_tasks_from_a_pause_are_on_the_critical_path(build, measure):
+    run = audit.Scenario(PAUSES, measure("timeout", 30, build(PAUSES, *FLAGS), "backlog"))
+    path = {line["line"]: line["time_ns"] for line in run.profile["task_graph"]["critical_path"]}
+    longest = max((run.row("task", tag) for tag in ("backlog_tied", "backlog_untied")),
+                  key=lambda row: row["time_ns"])
+    assert max(path.values()) == about(longest["time_ns"])
+    assert any("created in a pause" in note for note in run.profile["notes"])
 
 
 def test_a_run_that_is_never_started_says_so(build, measure, outputs):

@@ -126,6 +126,22 @@ static void note_needs_timeline(const struct profile *profile)
         }
 }
 
+static void note_tasks_from_pause(const struct profile *profile)
+{
+    for (guint i = 0; i < profile->constructs.rows->len && profile->run->join; i++) {
+        const struct construct *task = profile->constructs.rows->pdata[i];
+        if (construct_is(task, "task") && task->durations > task->count &&
+            profile->recording->info.paused_ticks) {
+            g_autofree char *label = construct_label(task);
+            recording_note(profile->recording,
+                           "Tasks that were created in a pause, as by %s, count as independent, so "
+                           "the critical path can be too short.",
+                           label);
+            return;
+        }
+    }
+}
+
 static void note_conflicts(const struct run *run)
 {
     if (run->join && (run->join->teams_conflict || run->join->tasks_conflict))
@@ -167,6 +183,7 @@ void caveats_note(const struct profile *profile)
     note_never_started(profile->recording);
     note_cut(profile->run);
     note_needs_timeline(profile);
+    note_tasks_from_pause(profile);
     note_conflicts(profile->run);
     note_refusals(profile->recording);
     note_unseen_waits(profile->recording);

@@ -4,9 +4,11 @@
 #include "join/pool.h"
 #include "join/spool.h"
 
+#define NO_START UINT64_MAX
+
 // Who ran a piece of a path.
 struct runner {
-    spool_place start; // a task's reply to its start, among the replies of `thread`
+    spool_place start; // a task's reply to its start, among those of `thread`; or NO_START
     uint32_t thread;   // for an implicit task, its slot in the region
     uint16_t site;
     bool is_explicit;

@@ -62,7 +62,7 @@ static void visit_step(const struct step *step, void *data)
     }
     visit->task_work += step->ticks;
     ticks_add(&sweep->sites_on_path, step->runner.site, step->ticks);
-    if (visit->owner)
+    if (visit->owner && step->runner.start != NO_START)
         reply_amend(sweep->threads[step->runner.thread].replies, step->runner.start, ASK_TASK_START,
                     (struct reply){.value = ON_PATH_YES});
 }

@@ -81,11 +81,26 @@ static struct task *enter_task(struct sweep *sweep, struct swept_thread *thread,
     return task;
 }
 
+// Nothing tells what a task from a pause follows, so each of its parts starts a path. The task
+// beneath may be waiting for it, and can't go on before its end in any case.
+static void enter_untracked(struct sweep *sweep, struct swept_thread *thread, uint64_t id,
+                            spool_place start)
+{
+    // A target task has the same mark. One that its creator runs at once is no start of a path.
+    if (!(id & ID_UNTRACKED) || id == thread->dependent)
+        return;
+    struct strand *strand = thread->scope->strand = strand_new(&sweep->graph, NULL);
+    strand->runner = (struct runner){start, thread->index, (uint16_t)id_site(id), true};
+    strand->is_undeferred = true;
+}
+
 void tasks_start(struct sweep *sweep, struct swept_thread *thread, const struct question *start)
 {
     const struct task *task = enter_task(sweep, thread, start->subject, TASK_IS_NEW);
-    if (!task)
+    if (!task) {
+        enter_untracked(sweep, thread, start->subject, start->detail);
         return;
+    }
     sweep->join->tasks_conflict |= start->time < task->created_at;
     task->strand->runner =
         (struct runner){start->detail, thread->index, (uint16_t)id_site(task->id), true};
@@ -99,13 +114,20 @@ void tasks_resume(struct sweep *sweep, struct swept_thread *thread, const struct
     if (task)
         reply_amend(sweep->threads[task->suspended_on].replies, task->suspension, ASK_TASK_SUSPEND,
                     (struct reply){.value = true});
+    else
+        enter_untracked(sweep, thread, resume->subject, NO_START);
 }
 
 void tasks_suspend(struct sweep *sweep, struct swept_thread *thread, const struct question *suspend)
 {
+    if (suspend->subject & ID_UNTRACKED) {
+        tasks_end(sweep, thread, suspend);
+        return;
+    }
     if (!scope_pop_task(thread))
         return;
     struct task *task = *live_task_link(&sweep->tasks, suspend->subject);
+    g_assert(task);
     task->state = TASK_IS_SUSPENDED;
     task->suspension = suspend->detail;
     task->suspended_on = thread->index;
@@ -135,7 +157,8 @@ void tasks_end(struct sweep *sweep, struct swept_thread *thread, const struct qu
         path_release(&sweep->graph.paths, path.last);
     }
     strand_free(&sweep->graph, strand);
-    live_task_remove(&sweep->tasks, live_task_link(&sweep->tasks, end->subject));
+    if (!(end->subject & ID_UNTRACKED))
+        live_task_remove(&sweep->tasks, live_task_link(&sweep->tasks, end->subject));
 }
 
 void tasks_detach(struct sweep *sweep, struct swept_thread *thread, const struct question *detach)

@@ -147,6 +147,26 @@ static void killed(void)
     raise(SIGKILL);
 }
 
+// Its tasks can't start before the gate is fulfilled.
+static void backlog(void)
+{
+    static int gate;
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    {
+        omp_event_handle_t event;
+        control(omp_control_tool_pause);
+#pragma omp task detach(event) depend(out : gate)
+        gate++;
+#pragma omp task depend(in : gate) // @backlog_tied
+        doze(100);
+#pragma omp task depend(in : gate) untied // @backlog_untied
+        doze(100);
+        control(omp_control_tool_start);
+        omp_fulfill_event(event);
+    }
+}
+
 static void chaos(void)
 {
     omp_set_max_active_levels(2);
@@ -162,8 +182,9 @@ static void chaos(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"between", between}, {"inside", inside}, {"late", late},   {"ended", ended},
-        {"flushed", flushed}, {"killed", killed}, {"chaos", chaos}, {NULL, NULL},
+        {"between", between}, {"inside", inside},   {"late", late},
+        {"ended", ended},     {"flushed", flushed}, {"killed", killed},
+        {"chaos", chaos},     {"backlog", backlog}, {NULL, NULL},
     };
     omp_init_lock(&lock);
     return run_scenario(scenarios, argc, argv);
