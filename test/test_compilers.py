@@ -92,6 +92,16 @@ def test_what_libomp_would_get_wrong(habits, tmp_path, scenario, printed, kind, 
     assert all(row["file"].endswith("habits.c") for row in results.profile["constructs"])
 
 
+@in_both_modes
+def test_a_single_with_copyprivate_is_serial_code(habits, tmp_path, mode):
+    results = measure(tmp_path, habits, "copyprivate", mode=mode)
+    assert results.process.stdout == "118\n"
+    line = harness.line_of("gcc/habits.c", "copyprivate")
+    assert results.row("single", line)["details"] == {"executed": 4, "skipped": 6}
+    assert ("serial_code", line) in [(one["kind"], one["line"])
+                                     for one in results.profile["findings"]]
+
+
 @pytest.fixture(scope="module")
 def corners(tmp_path_factory):
     return compile_with("gcc", "corners.c", tmp_path_factory.mktemp("gcc") / "corners")

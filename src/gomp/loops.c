@@ -15,11 +15,6 @@ enum schedule {
     MONOTONIC = 1 << 29,
 };
 
-struct ident {
-    int32_t reserved, flags, more_reserved[2];
-    const char *source;
-};
-
 void __kmpc_dispatch_init_8u(const struct ident *place, int thread, int schedule, ull first,
                              ull last, long long step, long long chunk);
 bool GOMP_loop_ull_dynamic_next(ull *from, ull *to);
@@ -43,15 +38,14 @@ bool GOMP_loop_static_next(long *from, long *to);
 bool GOMP_loop_ordered_static_start(long, long, long, long, long *, long *);
 bool GOMP_loop_doacross_static_start(unsigned, long *, long, long *, long *);
 
-static const struct ident place = {.flags = 2, .source = ";unknown;unknown;0;0;;"};
-
 STAND_IN("GOMP_1.0", bool, GOMP_loop_ordered_static_start,
          (long start, long end, long step, long chunk, long *from, long *to))
 {
     if (!chunk || (step > 0 ? start >= end : start <= end))
         return GOMP_loop_ordered_static_start(start, end, step, chunk, from, to);
-    __kmpc_dispatch_init_8(&place, __kmpc_global_thread_num(&place), STATIC_CHUNKED + ORDERED,
-                           start, step > 0 ? end - 1 : end + 1, step, chunk);
+    __kmpc_dispatch_init_8(&unknown_place, __kmpc_global_thread_num(&unknown_place),
+                           STATIC_CHUNKED + ORDERED, start, step > 0 ? end - 1 : end + 1, step,
+                           chunk);
     return GOMP_loop_static_next(from, to);
 }
 
@@ -64,9 +58,9 @@ STAND_IN("GOMP_4.5", bool, GOMP_loop_doacross_static_start,
     struct doacross_range *ranges = __builtin_alloca(depth * sizeof *ranges);
     for (unsigned i = 0; i < depth; i++)
         ranges[i] = (struct doacross_range){0, counts[i] - 1, 1};
-    int thread = __kmpc_global_thread_num(&place);
-    __kmpc_doacross_init(&place, thread, (int)depth, ranges);
-    __kmpc_dispatch_init_8(&place, thread, STATIC_CHUNKED, 0, counts[0] - 1, 1, chunk);
+    int thread = __kmpc_global_thread_num(&unknown_place);
+    __kmpc_doacross_init(&unknown_place, thread, (int)depth, ranges);
+    __kmpc_dispatch_init_8(&unknown_place, thread, STATIC_CHUNKED, 0, counts[0] - 1, 1, chunk);
     return GOMP_loop_static_next(from, to);
 }
 
@@ -77,8 +71,9 @@ static bool start_unsigned(bool up, int schedule, ull start, ull end, ull step, 
         return false;
     if (schedule % ORDERED == STATIC % ORDERED && chunk)
         schedule += STATIC_CHUNKED - STATIC;
-    __kmpc_dispatch_init_8u(&place, __kmpc_global_thread_num(&place), schedule | MONOTONIC, start,
-                            up ? end - 1 : end + 1, (long long)step, (long long)chunk);
+    __kmpc_dispatch_init_8u(&unknown_place, __kmpc_global_thread_num(&unknown_place),
+                            schedule | MONOTONIC, start, up ? end - 1 : end + 1, (long long)step,
+                            (long long)chunk);
     return GOMP_loop_ull_dynamic_next(from, to);
 }
 

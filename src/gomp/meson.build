@@ -7,6 +7,7 @@ stand_in_sources = files(
   'fp_modes.c',
   'loops.c',
   'nest_locks.c',
+  'singles.c',
   'stand_in.c',
   'tasks.c',
 )

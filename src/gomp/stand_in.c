@@ -7,6 +7,8 @@
 #include <link.h>
 #include <string.h>
 
+const struct ident unknown_place = {.flags = 2, .source = ";unknown;unknown;0;0;;"};
+
 typedef uintptr_t handle; // of an allocator or a memory space
 enum {
     PAUSE_SOFT = 1,

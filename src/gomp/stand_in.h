@@ -14,5 +14,11 @@
 
 typedef unsigned long long ull;
 
-struct ident;
+struct ident {
+    int32_t reserved, flags, more_reserved[2];
+    const char *source;
+};
+
+extern const struct ident unknown_place;
+
 int __kmpc_global_thread_num(const struct ident *place);

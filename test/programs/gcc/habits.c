@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void constructs(void)
 {
@@ -71,6 +72,26 @@ static void undeferred_copy(void)
 #pragma omp task if (length < 0) firstprivate(values) // @undeferred
     printf("%d\n", values[3] += 10);
     printf("%d\n", values[3]);
+}
+
+static int broadcast(int value)
+{
+    int copy;
+#pragma omp single copyprivate(copy) // @copyprivate
+    {
+        usleep(100000);
+        copy = value;
+    }
+    return copy;
+}
+
+static void copyprivate(void)
+{
+    int sum = broadcast(100);
+#pragma omp parallel num_threads(3) reduction(+ : sum)
+    for (int i = 1; i <= 3; i++)
+        sum += broadcast(i);
+    printf("%d\n", sum);
 }
 
 static void downwards(void)
@@ -234,7 +255,8 @@ int main(int argc, char **argv)
                      SCENARIO(child),          SCENARIO(downwards),
                      SCENARIO(taskloops),      SCENARIO(placing),
                      SCENARIO(rounding),       SCENARIO(inherited_rounding),
-                     SCENARIO(settings),       SCENARIO(late_settings)};
+                     SCENARIO(settings),       SCENARIO(late_settings),
+                     SCENARIO(copyprivate)};
     for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(argv[1], scenarios[i].name) == 0)
             scenarios[i].run();
