@@ -82,6 +82,8 @@ def test_it_behaves_as_on_libgomp(habits, tmp_path, scenario, variables, printed
 
 @pytest.mark.parametrize("scenario, printed, kind, tag, count", [
     ("undeferred_copy", "13\n3\n", "task", "undeferred", 1),
+    ("undeferred_dependent", "10\n", "task", "dependent", 1),
+    ("undeferred_dependent", "10\n", "taskwait", "dependent", 1),
     ("downwards", "10 9 8 7 6 8 55 21\n", "loop", "downwards", 2),
     ("taskloops", "39 0x444\n", "task", "taskloop", 2),
 ])

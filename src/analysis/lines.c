@@ -49,6 +49,18 @@ static void keep(const struct lines *lines, const char *path)
 }
 
 // What has no address of its own takes that of the construct around it, and is of a later kind.
+// GCC's undeferred task has one call for itself and the wait for its dependences.
+static int precedence(enum kind kind)
+{
+    return 2 * (int)(kind == KIND_TASKWAIT_DEPEND ? KIND_TASK : kind) +
+           (kind == KIND_TASKWAIT_DEPEND);
+}
+
+static bool comes_first(enum kind kind, enum kind other)
+{
+    return kind && (!other || precedence(kind) < precedence(other));
+}
+
 static enum kind *first_kinds(const struct run *run, size_t site_count)
 {
     enum kind *first = g_new0(enum kind, site_count);
@@ -57,7 +69,7 @@ static enum kind *first_kinds(const struct run *run, size_t site_count)
         for (uint32_t i = 0; i < replay->rows.count; i++) {
             uint64_t key = replay_row(replay, i)->key;
             unsigned site = row_site(key);
-            if (site < site_count && (!first[site] || row_kind(key) < first[site]))
+            if (site < site_count && comes_first(row_kind(key), first[site]))
                 first[site] = row_kind(key);
         }
     }
@@ -68,7 +80,7 @@ static enum kind *first_kinds(const struct run *run, size_t site_count)
         // What a kernel on the host ends with has the site of its target construct.
         if (label->type == LABEL_DEVICE && first[site] && first[site] < KIND_TARGET)
             first[site] = KIND_TARGET;
-        if (first[site] && (!first[label->base] || first[site] < first[label->base]))
+        if (comes_first(first[site], first[label->base]))
             first[label->base] = first[site];
         first[site] = KIND_NONE;
     }

@@ -19,6 +19,7 @@ void GOMP_task(task_body *body, void *data, task_copier *copy, long size, long a
 void GOMP_taskloop_ull(task_body *body, void *data, task_copier *copy, long size, long alignment,
                        unsigned flags, unsigned long tasks, int priority, ull start, ull end,
                        ull step);
+void GOMP_taskwait_depend(void **dependences);
 int omp_get_num_threads(void);
 
 // libomp would run the body on the data that `copy` takes, not on the data that it makes.
@@ -39,6 +40,11 @@ STAND_IN("GOMP_2.0", void, GOMP_task,
     // An iterator over nothing leaves the rest of the list unset.
     if (flags & HAS_DEPENDENCES && !dependences[0] && !dependences[1])
         flags &= ~(unsigned)HAS_DEPENDENCES;
+    // libomp's own wait would use up the return address, and leave the task without one.
+    if (flags & HAS_DEPENDENCES && !is_deferrable) {
+        GOMP_taskwait_depend(dependences);
+        flags &= ~(unsigned)HAS_DEPENDENCES;
+    }
     if (copy && !is_deferrable)
         run_on_copy(body, data, copy, size, alignment, flags, dependences);
     else

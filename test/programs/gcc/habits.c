@@ -74,6 +74,21 @@ static void undeferred_copy(void)
     printf("%d\n", values[3]);
 }
 
+static void undeferred_dependent(void)
+{
+    int value = 0;
+#pragma omp parallel
+#pragma omp single
+    {
+#pragma omp task depend(out : value)
+        value = usleep(20000) + 1;
+#pragma omp task if (0) depend(inout : value) // @dependent
+        value *= 10;
+#pragma omp task depend(in : value)
+        printf("%d\n", value);
+    }
+}
+
 static int broadcast(int value)
 {
     int copy;
@@ -256,7 +271,7 @@ int main(int argc, char **argv)
                      SCENARIO(taskloops),      SCENARIO(placing),
                      SCENARIO(rounding),       SCENARIO(inherited_rounding),
                      SCENARIO(settings),       SCENARIO(late_settings),
-                     SCENARIO(copyprivate)};
+                     SCENARIO(copyprivate),    SCENARIO(undeferred_dependent)};
     for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(argv[1], scenarios[i].name) == 0)
             scenarios[i].run();
