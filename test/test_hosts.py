@@ -1,6 +1,7 @@
 """Programs with awkward habits run as they would have, and are measured in full."""
 
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -93,6 +94,17 @@ def test_more_threads_than_descriptors(hosts, tmp_path, mode):
     assert results.profile["threads"] == harm.count(results, "critical") == 1000
     assert results.profile["complete"]
     harm.assert_nothing_missing(results)
+
+
+def test_more_libraries_than_descriptors(tmp_path):
+    (tmp_path / "kernel.c").write_text('void run(void) {\n#pragma omp parallel\n__asm__("");\n}\n')
+    harness.check([harness.CLANG, "-fopenmp", "-g", "-shared", "-fPIC", "kernel.c", "-o", "0.so"],
+                  cwd=tmp_path)
+    for number in range(1, 100):
+        shutil.copy(tmp_path / "0.so", tmp_path / f"{number}.so")
+    calls = "import ctypes; [ctypes.CDLL(f'./{number}.so').run() for number in range(100)]"
+    results = harm.measure_unharmed(tmp_path, [*harm.limited("-n 64"), sys.executable, "-c", calls])
+    assert sum(row["count"] for row in results.rows("parallel", 2)) == 100
 
 
 @in_both_modes

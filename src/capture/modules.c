@@ -18,7 +18,7 @@ struct logged_module {
 
 // One for each entry of the log. A module that comes back gets its old one.
 struct known_module {
-    struct known_module *next;
+    struct known_module *next, *newer;
     const struct logged_module *logged;
     struct loaded_module loaded; // its range is empty while it isn't
     void (*on_unload)(struct code_range);
@@ -157,6 +157,8 @@ static struct known_module *log_module(const struct dl_phdr_info *info, struct c
     }
     new->loaded.number = known_count++;
     new->next = known;
+    if (known)
+        known->newer = new;
     return known = new;
 }
 
@@ -196,16 +198,23 @@ struct module_search {
     uintptr_t address;
     void (*on_unload)(struct code_range);
     struct known_module *found;
+    struct known_module *likely; // the loader lists modules in the order in which they were logged
 };
+
+static bool has_range(const struct known_module *module, struct code_range range)
+{
+    return module && memcmp(&module->loaded.range, &range, sizeof range) == 0;
+}
 
 static int visit(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     struct module_search *search = data;
     struct code_range range = range_of(info);
-    struct known_module *module = known;
-    while (module && memcmp(&module->loaded.range, &range, sizeof range) != 0)
-        module = module->next;
+    struct known_module *module = search->likely;
+    for (struct known_module *next = known; !has_range(module, range) && (module = next);)
+        next = next->next;
+    search->likely = module ? module->newer : NULL;
     bool is_wanted = code_range_holds(range, search->address);
     // Nobody watched it, so another of the same size may have taken its place.
     if (module && is_wanted && !module->loaded.is_watched) {
@@ -232,7 +241,7 @@ const struct loaded_module *modules_find(uintptr_t address, void (*on_unload)(st
     for (const struct known_module *module = known; module; module = module->next)
         if (module->loaded.is_watched && code_range_holds(module->loaded.range, address))
             return &module->loaded;
-    struct module_search search = {address, on_unload, NULL};
+    struct module_search search = {address, on_unload, NULL, NULL};
     dl_iterate_phdr(visit, &search);
     return search.found ? &search.found->loaded : NULL;
 }

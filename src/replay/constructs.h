@@ -69,7 +69,7 @@ HOT bool is_outermost_part(const struct replay *r)
     // Larger teams combine their results inside a barrier.
     while (
         RARELY(r->frames[index].family == FAMILY_USER || r->frames[index].family == FAMILY_BARRIER))
-        index--;
+        index = r->frames[index].family == FAMILY_USER ? r->frames[index].outer_task : index - 1;
     return index == r->is.team;
 }
 

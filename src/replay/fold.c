@@ -112,6 +112,9 @@ static bool restore(struct replay *r, struct input *input)
     memcpy(r->frames, bytes, header.frames * sizeof *r->frames);
     r->top = r->frames + header.frames - 1;
     r->is = header.progress;
+    for (uint32_t i = 0; i < header.frames; i++)
+        if (r->frames[i].family == FAMILY_FORK && !(r->frames[i].flags & FRAME_HIDDEN))
+            r->idle_fork = i;
 
     struct table *tables[TABLES] = TABLES_OF(r);
     for (size_t i = 0; i < TABLES; i++)

@@ -258,11 +258,10 @@ HOT void unwind_to(struct replay *r, uint32_t index)
 // Between a fork and its primary's task, or that and the join, no other task or fork can begin.
 HOT void close_idle_fork(struct replay *r)
 {
-    for (const struct frame *frame = current_task(r); frame < r->top; frame++)
-        if (RARELY(frame[1].family == FAMILY_FORK) && !(frame[1].flags & FRAME_HIDDEN)) {
-            unwind_to(r, (uint32_t)(frame - r->frames));
-            return;
-        }
+    const struct frame *fork = r->frames + r->idle_fork;
+    if (RARELY(r->idle_fork > r->is.task) && fork <= r->top && fork->family == FAMILY_FORK &&
+        !(fork->flags & FRAME_HIDDEN))
+        unwind_to(r, r->idle_fork - 1);
 }
 
 // Something without duration.

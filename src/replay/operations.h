@@ -29,6 +29,8 @@ static inline void begin_operation(struct replay *r, uint64_t time, unsigned typ
     frame->since = r->is.now;
     frame->until = r->is.spent[ACTIVITY_USEFUL];
     frame->id = amount;
+    if (ASKS) // regions that a program never ends pile up
+        frame->outer_task = frame[-1].family == FAMILY_USER ? frame[-1].outer_task : depth(r) - 1;
     replay_row(r, frame->row)->amount += amount;
 }
 

@@ -58,6 +58,7 @@ HOT void begin_fork(struct replay *r, uint64_t time, unsigned flags, uint64_t re
                                                : KIND_FORK;
     struct frame *fork =
         push(r, kind, FAMILY_FORK, tally(r, kind, id_site(region)), ACTIVITY_RUNTIME);
+    r->idle_fork = depth(r);
     fork->id = region;
     fork->since = r->is.now;
     fork->outer_stretch = restart_stretch(r);
@@ -186,6 +187,7 @@ HOT void end_primary(struct replay *r)
     if (!RARELY(member->flags & FRAME_HIDDEN) && member->team_size > 1)
         add_span(r, &r->forks, span_key_of(member, member->team_size), member[-1].since);
     leave_member(r, false);
+    r->idle_fork = depth(r);
 }
 
 HOT uint32_t innermost_member(const struct replay *r)

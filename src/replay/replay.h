@@ -184,7 +184,7 @@ struct frame {
     };
     uint64_t shown_task; // tasks and members: the timeline's current task
     uint32_t row;
-    uint32_t outer_task, outer_team; // frame indices
+    uint32_t outer_task, outer_team; // frame indices; for a user region, the first other beneath
     uint32_t team;
     uint16_t index, team_size;
     uint8_t kind, family, activity, flags;
@@ -233,8 +233,9 @@ struct replay {
     struct frame *frames, *top, *frames_end;
     struct table rows, forks, arrivals, holds, counts, samples;
     uint32_t thread;
-    size_t slice;   // words to decode at a time
-    uint64_t until; // later records are left alone
+    uint32_t idle_fork; // the only frame that can be a fork without a running primary
+    size_t slice;       // words to decode at a time
+    uint64_t until;     // later records are left alone
     struct hooks hooks;
     uint64_t task_work;      // useful time in explicit tasks, kept only for questions
     bool is_between_regions; // as a worker; the same

@@ -4,6 +4,11 @@
 
 #include "replay/frames.h"
 
+enum {
+    // For each task. A recursion through taskgroups would make more take quadratic time.
+    MOST_FRAMES_SEARCHED = 64,
+};
+
 // A target task runs in the helpers' team, where a timeline can't name it.
 HOT bool is_drawn_as_task(const struct replay *r, uint64_t task)
 {
@@ -98,7 +103,7 @@ HOT void book_with_team(struct replay *r, uint64_t time, uint64_t wait)
 {
     const struct frame *frame = current_task(r);
     add_hosted(r, row_for(r, KIND_TEAM_TASKS, frame_site(r, frame)), time, wait);
-    while (frame++ < r->top)
+    for (int left = MOST_FRAMES_SEARCHED; left-- && frame++ < r->top;)
         if (kind_is_serial(frame->kind))
             add_hosted(r, frame->row, time, wait);
 }
@@ -106,7 +111,8 @@ HOT void book_with_team(struct replay *r, uint64_t time, uint64_t wait)
 // A task's call path tells where it was created, which need not be where it runs.
 HOT void book_with_host(struct replay *r, uint64_t time, uint64_t wait)
 {
-    for (const struct frame *frame = r->top; frame > current_task(r); frame--)
+    const struct frame *frame = r->top;
+    for (int left = MOST_FRAMES_SEARCHED; left-- && frame > current_task(r); frame--)
         if (RARELY(kind_is_host(frame->kind))) {
             add_hosted(r, frame->row, time, wait);
             return;

@@ -23,7 +23,6 @@ struct unit {
 
 struct debug_info {
     struct binary *binary;
-    int descriptor;
     Dwarf *dwarf;
     GPtrArray *units;
     GArray *unit_ranges;
@@ -44,7 +43,6 @@ struct debug_info *debug_info_open(struct binary *binary)
 {
     struct debug_info *info = g_new0(struct debug_info, 1);
     info->binary = binary;
-    info->descriptor = -1;
     info->units = g_ptr_array_new_with_free_func(unit_free);
     info->paths = g_string_chunk_new(1024);
     return info;
@@ -56,8 +54,6 @@ void debug_info_close(struct debug_info *info)
     g_ptr_array_unref(info->units);
     g_string_chunk_free(info->paths);
     dwarf_end(info->dwarf);
-    if (info->descriptor >= 0)
-        close(info->descriptor);
     g_free(info);
 }
 
@@ -68,12 +64,22 @@ static void add_ranges(GArray *ranges, Dwarf_Die *die, void *value)
         ranges_add(ranges, start, end, value);
 }
 
+// Keeps no descriptor, as a program can have thousands of libraries.
+static Dwarf *dwarf_of(const char *path)
+{
+    int descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return NULL;
+    Dwarf *dwarf = dwarf_begin(descriptor, DWARF_C_READ);
+    elf_cntl(dwarf_getelf(dwarf), ELF_C_FDREAD);
+    close(descriptor);
+    return dwarf;
+}
+
 // libdw's own look-up by address needs .debug_aranges, which clang doesn't write.
 static void index_units(struct debug_info *info)
 {
-    const char *path = binary_dwarf_path(info->binary);
-    info->descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    info->dwarf = info->descriptor >= 0 ? dwarf_begin(info->descriptor, DWARF_C_READ) : NULL;
+    info->dwarf = dwarf_of(binary_dwarf_path(info->binary));
     info->unit_ranges = ranges_new();
     Dwarf_Die die;
     uint8_t type;
