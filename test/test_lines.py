@@ -296,6 +296,13 @@ def test_gcc_macros_variants_and_headers(measure, tmp_path, level):
 
 
 @decodes_calls
+def test_strings_and_comments_hide_no_directive(measure, tmp_path):
+    source = "lines/quoting.cpp"
+    assert places(measure_built(measure, tmp_path, "g++", source, "-g")) == expected(source, {
+        "region": ("main", REGION), "single": ("main", "single implicit_barrier")})
+
+
+@decodes_calls
 @pytest.mark.parametrize("fate, dwarf", [("touched", "-gdwarf-5"), ("removed", "-gdwarf-4")])
 def test_gcc_loops_stay_out_of_containers_without_source(measure, tmp_path, fate, dwarf):
     copies = [tmp_path / source for source in (INLINED, HEADER)]

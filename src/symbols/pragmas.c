@@ -8,7 +8,8 @@
 #define BLANKS " \t\r"
 
 enum {
-    SENTINEL_LENGTH = 5
+    SENTINEL_LENGTH = 5,
+    LONGEST_DELIMITER = 16, // of a raw string
 };
 
 // A pragma whose statement has not ended.
@@ -28,7 +29,8 @@ struct scan {
     GArray *blocks;
     int depth;
     unsigned ended_line; // where a statement ended, unless an `else` comes next; or 0
-    bool is_in_comment, is_in_pragma;
+    bool is_in_pragma;
+    char closer[LONGEST_DELIMITER + sizeof ")\""]; // of the open comment or string, or ""
 };
 
 static const struct {
@@ -178,39 +180,49 @@ static void begin_block(struct scan *scan)
     g_array_append_val(scan->blocks, block);
 }
 
-// Moves past blanks and comments.
+// Moves past blanks, comments and the rest of an open string.
 static const char *next_token(struct scan *scan, const char *text)
 {
     for (;; text += 2) {
-        if (scan->is_in_comment && !(text = strstr(text, "*/")))
+        if (!(text = strstr(text, scan->closer)))
             return "";
-        if (!scan->is_in_comment) {
-            text += strspn(text, BLANKS);
-            if (text[0] != '/' || text[1] != '*')
-                return text[0] == '/' && text[1] == '/' ? "" : text;
-        }
-        scan->is_in_comment = !scan->is_in_comment;
+        text += strlen(scan->closer);
+        text += strspn(text, BLANKS);
+        bool is_comment = text[0] == '/' && text[1] == '*';
+        g_strlcpy(scan->closer, is_comment ? "*/" : "", sizeof scan->closer);
+        if (!is_comment)
+            return text[0] == '/' && text[1] == '/' ? "" : text;
     }
 }
 
-static const char *after_token(const char *text)
+static const char *after_token(struct scan *scan, const char *text)
 {
     if (*text == '"' || *text == '\'') {
         char quote = *text++;
-        while (*text && *text != quote)
-            text += *text == '\\' && text[1] ? 2 : 1;
+        for (; *text && *text != quote; text++)
+            if (*text == '\\' && !*++text) {
+                g_snprintf(scan->closer, sizeof scan->closer, "%c", quote);
+                break;
+            }
         return text + (*text != '\0');
     }
     // In a number, a quote only separates digits.
     const char *end = text;
     while (g_ascii_isalnum(*end) || *end == '_' || (*end == '\'' && g_ascii_isdigit(*text)))
         end++;
+    if (*end == '"' && end[-1] == 'R') {
+        size_t length = strcspn(end + 1, "(\" ");
+        if (end[1 + length] == '(' && length <= LONGEST_DELIMITER) {
+            g_snprintf(scan->closer, sizeof scan->closer, ")%.*s\"", (int)length, end + 1);
+            return end + 1 + length;
+        }
+    }
     return end + (end == text);
 }
 
 static void scan_statements(struct scan *scan, const char *text)
 {
-    for (; *(text = next_token(scan, text)); text = after_token(text)) {
+    for (; *(text = next_token(scan, text)); text = after_token(scan, text)) {
         if (scan->ended_line && skip(&(const char *){text}, "else"))
             scan->ended_line = 0;
         end_blocks(scan);
@@ -231,7 +243,7 @@ static bool is_macro(const char *text)
     struct scan aside = {0};
     text = next_token(&aside, end);
     for (int depth = 0; *text == '(' || (depth && *text);
-         text = next_token(&aside, after_token(text)))
+         text = next_token(&aside, after_token(&aside, text)))
         depth += (*text == '(') - (*text == ')');
     return !*text;
 }
@@ -263,7 +275,7 @@ static void scan_c(struct scan *scan, const char *text)
             note_branch(scan, text + 1);
         // A comment can begin here and end further down.
         while (*(text = next_token(scan, text)))
-            text = after_token(text);
+            text = after_token(scan, text);
     } else if (scan->is_in_pragma) {
         const char *close = strstr(rest, "\")");
         scan_statements(scan, close ? close + 2 : "");
@@ -275,15 +287,8 @@ static void scan_c(struct scan *scan, const char *text)
     }
 }
 
-GArray *pragmas_scan(char *contents, const char *path)
+static GArray *scan_lines(const GPtrArray *lines, bool is_fortran, bool is_fixed)
 {
-    // Included files can have any name, so a directive decides the language.
-    bool is_fortran = false, is_fixed = is_fixed_form(path);
-    g_autoptr(GPtrArray) lines = g_ptr_array_new();
-    for (char *text; (text = strsep(&contents, "\n"));) {
-        g_ptr_array_add(lines, g_strchomp(text));
-        is_fortran = is_fortran || fortran_directive(text);
-    }
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(struct block));
     struct scan scan = {.pragmas = g_array_new(FALSE, FALSE, sizeof(struct pragma)),
@@ -298,4 +303,24 @@ GArray *pragmas_scan(char *contents, const char *path)
     end_waiting(&scan, lines->len);
     end_blocks(&scan);
     return scan.pragmas;
+}
+
+GArray *pragmas_scan(char *contents, const char *path)
+{
+    bool has_sentinel = false;
+    g_autoptr(GPtrArray) lines = g_ptr_array_new();
+    for (char *text; (text = strsep(&contents, "\n"));) {
+        g_ptr_array_add(lines, g_strchomp(text));
+        has_sentinel = has_sentinel || fortran_directive(text);
+    }
+    // Included files can have any name, so directives decide the language. C's come first, because
+    // its comments can quote Fortran's.
+    GArray *pragmas = scan_lines(lines, false, false);
+    bool is_c = !has_sentinel;
+    for (guint i = 0; i < pragmas->len && !is_c; i++)
+        is_c = g_array_index(pragmas, struct pragma, i).directives & ~(unsigned)AT_MACRO;
+    if (is_c)
+        return pragmas;
+    g_array_unref(pragmas);
+    return scan_lines(lines, true, is_fixed_form(path));
 }
