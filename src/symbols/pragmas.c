@@ -1,6 +1,7 @@
 #include "symbols/pragmas.h"
 
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "symbols/directives.h"
@@ -15,7 +16,8 @@ enum {
 // A pragma whose statement has not ended.
 struct block {
     guint index;
-    int depth; // of brackets
+    int depth;           // of brackets, or of Fortran's loops
+    unsigned long label; // that ends a Fortran loop, or 0
 };
 
 struct scan {
@@ -25,9 +27,9 @@ struct scan {
     guint waiting;     // the pragmas from this index on have not met their statement
     bool is_variant;   // an #else has come since the last pragma
     bool is_continued; // by the previous line
-    // For C and C++:
     GArray *blocks;
     int depth;
+    // For C and C++:
     unsigned ended_line; // where a statement ended, unless an `else` comes next; or 0
     bool is_in_pragma;
     char closer[LONGEST_DELIMITER + sizeof ")\""]; // of the open comment or string, or ""
@@ -126,6 +128,34 @@ static void note_branch(struct scan *scan, const char *text)
     scan->is_variant |= g_str_has_prefix(text + strspn(text, BLANKS), "el");
 }
 
+static struct block *block_at(const struct scan *scan, guint index)
+{
+    return &g_array_index(scan->blocks, struct block, index);
+}
+
+static void end_blocks_from(struct scan *scan, guint first, unsigned line)
+{
+    for (guint i = first; i < scan->blocks->len; i++)
+        pragma_at(scan, block_at(scan, i)->index)->end_line = line;
+    g_array_set_size(scan->blocks, first);
+}
+
+static void end_blocks(struct scan *scan)
+{
+    guint first = scan->blocks->len;
+    while (scan->ended_line && first && block_at(scan, first - 1)->depth >= scan->depth)
+        first--;
+    end_blocks_from(scan, first, scan->ended_line);
+    scan->ended_line = 0;
+}
+
+static void begin_block(struct scan *scan)
+{
+    end_blocks(scan);
+    struct block block = {scan->pragmas->len - 1, scan->depth, 0};
+    g_array_append_val(scan->blocks, block);
+}
+
 static bool is_fixed_form(const char *path)
 {
     const char *suffix = strrchr(path, '.');
@@ -141,43 +171,83 @@ static const char *fortran_directive(const char *text)
     return has_sentinel ? text + SENTINEL_LENGTH : NULL;
 }
 
+static bool applies_to_loop(unsigned directives)
+{
+    return directives & (ONLY(LOOP) | ONLY(TASKLOOP)) && !(directives & ONLY(SECTIONS));
+}
+
+// Ends the innermost construct of `directives`, with its variants and all that is open in it.
+static void end_construct(struct scan *scan, unsigned directives)
+{
+    guint first = scan->blocks->len;
+    unsigned statement_line = 0;
+    for (guint i = first; i-- > 0;) {
+        const struct pragma *pragma = pragma_at(scan, block_at(scan, i)->index);
+        if (statement_line && pragma->statement_line != statement_line)
+            break;
+        if (pragma->directives == directives) {
+            first = i;
+            statement_line = pragma->statement_line;
+        }
+    }
+    end_blocks_from(scan, first, scan->line);
+}
+
+static void note_fortran_directive(struct scan *scan, const char *text)
+{
+    bool is_end = g_ascii_strncasecmp(text, "end", strlen("end")) == 0;
+    unsigned directives = parse_directives(is_end ? text + strlen("end") : text);
+    if (!directives || directives == AT_BARRIER || directives & (ONLY(TASKWAIT) | ONLY(FLUSH)))
+        return;
+    if (!is_end)
+        begin_block(scan);
+    else if (!applies_to_loop(directives))
+        end_construct(scan, directives);
+}
+
+// A loop's `end` directive is optional, so its construct ends with the loop.
+static void follow_loops(struct scan *scan, const char *text)
+{
+    char *rest;
+    unsigned long label = strtoul(text, &rest, 10), last_label = 0;
+    const char *colon = rest + strspn(rest, BLANKS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
+    text = *colon == ':' ? colon + 1 : rest;
+    bool is_end = skip(&text, "enddo") || (skip(&text, "end") && skip(&text, "do"));
+    if (!is_end && skip(&text, "do") && *text != '_' && !(last_label = strtoul(text, NULL, 10)))
+        scan->depth++;
+    scan->depth -= is_end && !label;
+    for (guint i = scan->blocks->len; (is_end || label || last_label) && i-- > 0;) {
+        struct block *block = block_at(scan, i);
+        if (block->index >= scan->waiting)
+            block->label = last_label;
+        else if (applies_to_loop(pragma_at(scan, block->index)->directives) &&
+                 (block->label ? block->label == label : block->depth >= scan->depth))
+            end_blocks_from(scan, i, scan->line);
+    }
+}
+
 static void scan_fortran(struct scan *scan, const char *text, bool is_fixed)
 {
     const char *rest = fortran_directive(text), *start = text + strspn(text, BLANKS);
     if (rest) {
         // Fixed form marks a continuation in column 6, and free form at the end of the line before.
         bool is_marked = *rest && !strchr(BLANKS "0", *rest);
-        if (!scan->pragmas->len || !(is_marked || scan->is_continued))
+        bool is_new = !scan->pragmas->len || !(is_marked || scan->is_continued);
+        if (is_new)
             begin_directive(scan);
         rest += *rest != '\0';
         rest += strspn(rest, BLANKS "&");
         size_t length = strcspn(rest, "&!");
         scan->is_continued = rest[length] == '&';
         extend_directive(scan, rest, length);
+        if (is_new)
+            note_fortran_directive(scan, rest);
     } else if (*start == '#') {
         note_branch(scan, start + 1);
     } else if (*start && *start != '!' && !(is_fixed && strchr("cC*", *text))) {
+        follow_loops(scan, text);
         end_waiting(scan, scan->line);
     }
-}
-
-static void end_blocks(struct scan *scan)
-{
-    for (guint count; scan->ended_line && (count = scan->blocks->len);) {
-        struct block block = g_array_index(scan->blocks, struct block, count - 1);
-        if (block.depth < scan->depth)
-            break;
-        pragma_at(scan, block.index)->end_line = scan->ended_line;
-        g_array_set_size(scan->blocks, count - 1);
-    }
-    scan->ended_line = 0;
-}
-
-static void begin_block(struct scan *scan)
-{
-    end_blocks(scan);
-    struct block block = {scan->pragmas->len - 1, scan->depth};
-    g_array_append_val(scan->blocks, block);
 }
 
 // Moves past blanks, comments and the rest of an open string.
@@ -199,11 +269,9 @@ static const char *after_token(struct scan *scan, const char *text)
 {
     if (*text == '"' || *text == '\'') {
         char quote = *text++;
-        for (; *text && *text != quote; text++)
-            if (*text == '\\' && !*++text) {
+        for (; *text && *text != quote; text += *text == '\\' && text[1] ? 2 : 1)
+            if (g_str_equal(text, "\\"))
                 g_snprintf(scan->closer, sizeof scan->closer, "%c", quote);
-                break;
-            }
         return text + (*text != '\0');
     }
     // In a number, a quote only separates digits.
