@@ -296,6 +296,17 @@ def test_gcc_macros_variants_and_headers(measure, tmp_path, level):
 
 
 @decodes_calls
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_gcc_nested_macros_in_an_inlined_function(measure, tmp_path, level):
+    source = "lines/macros.cpp"
+    found = places(measure_built(measure, tmp_path, "g++", source, "-g", level))
+    assert {place[:3] for place in found} == {place[:3] for place in expected(source, {
+        "region": ("", REGION), "loop": ("", LOOP), "ordered": ("", "ordered"),
+        "single": ("", "single implicit_barrier"), "sections": ("", LOOP),
+        "named": ("", LOOP), "critical": ("", "critical")})}
+
+
+@decodes_calls
 def test_strings_and_comments_hide_no_directive(measure, tmp_path):
     source = "lines/quoting.cpp"
     assert places(measure_built(measure, tmp_path, "g++", source, "-g")) == expected(source, {

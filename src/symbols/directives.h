@@ -14,6 +14,6 @@ enum {
     AT_WORK = ONLY(LOOP) | ONLY(SECTIONS),
     AT_WORKSHARING = AT_WORK | ONLY(SINGLE),
     AT_TASKLOOP = ONLY(TASKLOOP) | ONLY(TASK) | ONLY(TASKGROUP),
-    // A macro on a line of its own, which may stand for any directive.
+    // A macro on a line of its own, which may stand for any directive, or for more than it names.
     AT_MACRO = 1U << 30,
 };

@@ -316,6 +316,22 @@ static bool is_macro(const char *text)
     return !*text;
 }
 
+// A macro that says "omp" names its construct too, as OMP(single) and OMP_FOR do.
+static unsigned macro_directives(const char *text)
+{
+    g_autofree char *words = g_strdelimit(g_strndup(text, strcspn(text, "/")), "_(\",", ' ');
+    bool says_omp = false;
+    for (const char *word = words; *word; word += strspn(word, BLANKS)) {
+        unsigned directives = says_omp ? parse_directives(word) : 0;
+        // A name may tell only a part of what the macro stands for.
+        if (directives)
+            return directives | ((size_t)(word - words) < strcspn(text, "(") ? AT_MACRO : 0);
+        says_omp |= skip(&(const char *){word}, "omp") || skip(&(const char *){word}, "openmp");
+        word += strcspn(word, BLANKS);
+    }
+    return AT_MACRO;
+}
+
 static void scan_c(struct scan *scan, const char *text)
 {
     bool was_continued = scan->is_continued;
@@ -348,7 +364,7 @@ static void scan_c(struct scan *scan, const char *text)
         const char *close = strstr(rest, "\")");
         scan_statements(scan, close ? close + 2 : "");
     } else if (is_macro(text)) {
-        add_pragma(scan)->directives = AT_MACRO;
+        add_pragma(scan)->directives = macro_directives(text);
         begin_block(scan);
     } else {
         scan_statements(scan, text);
