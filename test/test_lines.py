@@ -296,6 +296,21 @@ def test_gcc_macros_variants_and_headers(measure, tmp_path, level):
 
 
 @decodes_calls
+@pytest.mark.parametrize("level", ["-O0", "-O1", "-O2", "-O3"])
+@pytest.mark.parametrize("compiler, source", [("gcc", "steps.c"), ("gfortran", "steps.f90")])
+def test_gcc_static_loops_and_bodies_of_tasks(measure, tmp_path, compiler, source, level):
+    source = f"lines/{source}"
+    results = measure_built(measure, tmp_path, compiler, source, "-g", level)
+    assert places(results) == expected(source, {
+        **dict.fromkeys(["first", "second", "after_nowait", "barrier"],
+                        ("steps", "implicit_barrier")),
+        **dict.fromkeys(["single", "creator"], ("steps", "single implicit_barrier")),
+        "region": ("steps", REGION), "group": ("steps", "taskgroup"), "task": ("steps", "task")})
+    assert {row["count"] for row in results.rows("implicit_barrier")
+            if row["line"] != line_of(source, "region")} == {6}
+
+
+@decodes_calls
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_gcc_nested_macros_in_an_inlined_function(measure, tmp_path, level):
     source = "lines/macros.cpp"
@@ -304,6 +319,23 @@ def test_gcc_nested_macros_in_an_inlined_function(measure, tmp_path, level):
         "region": ("", REGION), "loop": ("", LOOP), "ordered": ("", "ordered"),
         "single": ("", "single implicit_barrier"), "sections": ("", LOOP),
         "named": ("", LOOP), "critical": ("", "critical")})}
+
+
+@decodes_calls
+def test_gcc_constructs_stay_in_an_inlined_function_without_source(measure, tmp_path):
+    source = "lines/macros.cpp"
+    results = measure_built(measure, tmp_path, "g++", source, "-g", "-O2",
+                            f"-fdebug-prefix-map={PROGRAMS}=/elsewhere")
+    assert results.row("ordered")["line"] == line_of(source, "ordered")
+    assert results.row("single")["line"] == line_of(source, "in_single")
+
+
+@decodes_calls
+def test_a_gfortran_loop_keeps_the_line_of_its_call_without_source(measure, tmp_path):
+    source = "lines/repeated.f90"
+    results = measure_built(measure, tmp_path, "gfortran", source, "-g", "-O1",
+                            f"-fdebug-prefix-map={PROGRAMS}=/elsewhere")
+    assert results.row("loop")["line"] == line_of(source, "loop")
 
 
 @decodes_calls

@@ -45,6 +45,11 @@ static const struct instruction *instruction_at(const struct listing *listing, g
     return &g_array_index(listing->instructions, struct instruction, index);
 }
 
+static uint64_t start_of(const struct listing *listing, guint index)
+{
+    return index ? instruction_at(listing, index - 1)->end : listing->function.start;
+}
+
 static guint first_ending_after(const struct listing *listing, uint64_t address)
 {
     guint low = 0, high = listing->instructions->len;
@@ -264,7 +269,9 @@ static struct call call_of(struct code *code, struct listing *listing, guint ind
         if (values->len == 1)
             callee = g_array_index(values, struct operand, 0);
     }
-    return call_to(code, instruction->end, callee);
+    struct call call = call_to(code, instruction->end, callee);
+    call.start = start_of(listing, index);
+    return call;
 }
 
 bool code_call_at(struct code *code, uint64_t end, struct call *call)
@@ -302,8 +309,10 @@ void code_walk(struct code *code, uint64_t end, bool forwards, code_visitor *vis
         const struct instruction *at = instruction_at(listing, index);
         bool is_local = is_local_jump(listing, at);
         bool is_call = at->operation == OPERATION_CALL || (is_jump(at) && !is_local);
-        struct visit visit = {index ? at[-1].end : listing->function.start, at->end,
-                              is_call ? call_of(code, listing, index).entry : NULL, is_call};
+        GSList *jumps = g_hash_table_lookup(listing->jumps_to, GUINT_TO_POINTER(index));
+        struct visit visit = {start_of(listing, index), at->end,
+                              is_call ? call_of(code, listing, index).entry : NULL, is_call,
+                              jumps || (index && is_jump(at - 1))};
         enum walk walk = visitor(visit, data);
         if (walk == WALK_NO_MORE)
             return;
@@ -313,9 +322,7 @@ void code_walk(struct code *code, uint64_t end, bool forwards, code_visitor *vis
             enqueue(&pending, seen, forwards ? index + 1 : index - 1);
         if (forwards && is_local)
             enqueue(&pending, seen, first_ending_after(listing, at->operand.value));
-        GSList *jump =
-            forwards ? NULL : g_hash_table_lookup(listing->jumps_to, GUINT_TO_POINTER(index));
-        for (; jump; jump = jump->next)
+        for (GSList *jump = forwards ? NULL : jumps; jump; jump = jump->next)
             enqueue(&pending, seen, GPOINTER_TO_UINT(jump->data));
     }
 }

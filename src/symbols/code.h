@@ -11,7 +11,7 @@ struct code;
 
 // With neither an address nor an import, the call goes through a pointer.
 struct call {
-    uint64_t end;
+    uint64_t start, end;
     uint64_t target;                   // a function of the same binary
     const char *import;                // or one that the dynamic linker finds
     const struct runtime_entry *entry; // set as well if the function is the runtime's
@@ -35,6 +35,7 @@ struct visit {
     uint64_t start, end;               // of an instruction
     const struct runtime_entry *entry; // if it calls the runtime
     bool is_call;
+    bool begins_block; // it is the target of a jump, or follows one
 };
 
 enum walk {

@@ -193,6 +193,13 @@ size_t debug_info_statements(struct debug_info *info, uint64_t start, uint64_t e
     return stored;
 }
 
+struct position debug_info_first_position(struct debug_info *info, uint64_t address)
+{
+    struct position position = {0};
+    debug_info_statements(info, address, address + 1, NULL, &position, 1);
+    return position;
+}
+
 // dwarf_decl_file() rejects file 0, which DWARF 5 allows, and in split units may even abort.
 static struct position position_in(struct debug_info *info, struct unit *unit, Dwarf_Die *die,
                                    unsigned file_name, unsigned line_name)

@@ -36,6 +36,9 @@ struct position debug_info_position(struct debug_info *info, uint64_t address);
 size_t debug_info_statements(struct debug_info *info, uint64_t start, uint64_t end,
                              const struct scope *within, struct position *positions, size_t limit);
 
+// Of the first statement that begins at `address`; with line 0 if there is none.
+struct position debug_info_first_position(struct debug_info *info, uint64_t address);
+
 // The full path of a file that the compiler called `name` in the unit around `address`, or NULL.
 const char *debug_info_full_path(struct debug_info *info, uint64_t address, const char *name);
 

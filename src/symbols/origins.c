@@ -170,19 +170,11 @@ static struct origin origin_in_table(struct sources *sources, struct image *imag
     }
 }
 
-static struct position first_position(struct image *image, uint64_t function_start)
-{
-    struct position position = {0};
-    debug_info_statements(image->debug_info, function_start, function_start + 1, NULL, &position,
-                          1);
-    return position;
-}
-
 // GCC's outlined functions begin at their directive, or in Fortran at its last continuation line.
 static struct position position_of_body(struct sources *sources, struct image *image, uint64_t body,
                                         enum directive directive)
 {
-    struct position position = first_position(image, body);
+    struct position position = debug_info_first_position(image->debug_info, body);
     const struct source *source = sources_get(sources, image, position.file);
     unsigned line = source ? source_directive_at(source, position.line, 1U << directive) : 0;
     return (struct position){position.file, line ? line : position.line};
