@@ -339,6 +339,14 @@ def test_a_gfortran_loop_keeps_the_line_of_its_call_without_source(measure, tmp_
 
 
 @decodes_calls
+def test_flang_barriers_with_one_borrowed_line_stay_apart(measure, tmp_path):
+    source = "lines/barriers.f90"
+    results = measure_built(measure, tmp_path, "flang-22", source, "-g", "-O2")
+    assert {(row["line"], row["count"]) for row in results.rows("barrier")} == {
+        (line_of(source, "inside"), 6), (line_of(source, "after"), 2)}
+
+
+@decodes_calls
 def test_strings_and_comments_hide_no_directive(measure, tmp_path):
     source = "lines/quoting.cpp"
     assert places(measure_built(measure, tmp_path, "g++", source, "-g")) == expected(source, {

@@ -77,11 +77,17 @@ static unsigned only_directive_ahead(struct image *image, const struct source *s
     return found == 1 ? line : 0;
 }
 
-// flang gives a directive that stands alone no line at all. It is the next one of its kind, unless
-// a function or a construct that would have left its own line begins first.
-static unsigned next_lone_directive(struct image *image, const struct source *source,
-                                    const struct view *view)
+// flang gives a directive that stands alone no line at all. It is the one above a statement that
+// follows at once. Or it is the next one of its kind, unless a function or a construct that would
+// have left its own line begins first.
+static unsigned lone_directive(struct image *image, const struct source *source,
+                               const struct view *view)
 {
+    struct position after = {0};
+    debug_info_statements(image->debug_info, view->end, view->end + 1, view->scope, &after, 1);
+    unsigned line = source_directive_at(source, after.line, 1U << view->directive);
+    if (line && after.file == view->given.file)
+        return line;
     struct position given = view->given;
     struct position next = {given.file,
                             source_next_directive(source, given.line + 1, 1U << view->directive)};
@@ -98,7 +104,7 @@ static unsigned line_in_source(struct image *image, const struct source *source,
     bool is_closing = directive == DIRECTIVE_IMPLICIT_BARRIER;
     unsigned line = 0, last = view->given.line ? view->given.line : view->first_line;
     if (view->has_empty_ident && view->given.line && !is_closing)
-        line = next_lone_directive(image, source, view);
+        line = lone_directive(image, source, view);
     if (!line)
         line = source_directive_at(source, view->given.line, 1U << directive);
     if (!line && !is_closing)
