@@ -3,13 +3,14 @@
 import os
 
 import pytest
+from pytest import approx
 
 import harm
 import harness
 from harness import MS
 from outputs import lanes
 from scripted import ompt
-from scripted.script import END, START, Script
+from scripted.script import END, START, Script, Team
 from test_answers import LOOP, OTHER, REGION, gains, loop
 from test_diagnoses import messages
 
@@ -91,3 +92,40 @@ def test_a_containers_cpu_limit_counts(build, hosts, tmp_path, limit, cpus):
         SHIM_CPU_MAX=tmp_path / "limit")
     is_single = len(os.sched_getaffinity(0)) == 1
     assert ("threads share 1 CPU" in results.process.stderr) == (cpus == 1 or is_single)
+
+
+def meet_often(construct, threads, work_ns, costs_ns):
+    """A team goes through a region or a barrier, once for each of the runtime's costs."""
+    def work_and_meet(team, meet, cost):
+        for thread in team:
+            thread.spend(work_ns)
+        meet(inside=lambda: team[0].spend(cost))
+
+    script = Script()
+    if construct == REGION:
+        for cost in costs_ns:
+            script.main.spend(1)
+            team = Team(script.main, REGION, threads, wake_up=0)
+            work_and_meet(team, team.join, cost)
+    else:
+        with script.main.parallel(REGION, threads) as team:
+            for cost in costs_ns:
+                work_and_meet(team, lambda inside: team.barrier(OTHER, inside=inside), cost)
+    return script.finish()
+
+
+@pytest.mark.parametrize("construct", [REGION, OTHER])
+@pytest.mark.parametrize("threads, work_ns, cost_ns", [(16, 1000, 200_000), (128, 300_000, MS)])
+def test_a_large_teams_slow_meetings_count_in_full(play, outputs, construct, threads, work_ns,
+                                                   cost_ns):
+    script = meet_often(construct, threads, work_ns, 60 * [cost_ns])
+    # The first barrier can't be told from the fork.
+    assert gains(play(script, OMPSCOPE_OUTPUTS=outputs)) == approx(
+        {("fine_grain", construct): 60 * cost_ns}, abs=cost_ns * (construct == OTHER))
+
+
+@pytest.mark.parametrize("construct", [REGION, OTHER])
+@pytest.mark.parametrize("costs_ns", [[MS], 5 * [MS], 5 * [10 * MS] + 55 * [1000]])
+def test_a_few_slow_meetings_are_no_fine_grain(play, outputs, construct, costs_ns):
+    script = meet_often(construct, 64, 1000, costs_ns)
+    assert not gains(play(script, OMPSCOPE_OUTPUTS=outputs))

@@ -15,8 +15,11 @@ enum {
     LOCK_CALLS_NS = 20, // before the request is reported, and after the release
     // Work of this many times the runtime's cost brings that under 5 %.
     GRAIN_FACTOR = 20,
-    // A fork or barrier that seems to take longer is waking a thread, or waiting for a CPU.
-    LONGEST_BARRIER_NS = 20000,
+    // A fork or barrier that takes longer is waking threads, or waiting for a CPU. That is the
+    // runtime's cost only if it is usual, and up to this long for each worker.
+    SLOW_BARRIER_NS = 20000,
+    // So many slow ones are not yet usual.
+    FEW_OUTLIERS = 8,
     // Loading a program and its runtime, and the 10 ms to which Linux dates its start.
     START_UP_NS = 25000000,
     TINY_TASK_NS = GRAIN_FACTOR * TASK_COST_NS,

@@ -147,7 +147,7 @@ struct run *run_open(const struct recording *recording)
 
     find_cut(run);
     struct grain grain = {ticks_in(&run->timebase, TINY_TASK_NS),
-                          ticks_in(&run->timebase, LONGEST_BARRIER_NS)};
+                          ticks_in(&run->timebase, SLOW_BARRIER_NS)};
     announce_pass(run, "joining threads");
     run->join = has_timeline ? join_threads(recording, run->timeline_end, grain) : NULL;
     if (run->join && run->join->files.error) {

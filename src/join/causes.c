@@ -135,11 +135,16 @@ void causes_charge(struct sweep *sweep, const struct region *region, uint64_t nu
     // Unevenness within the runtime's own cost is its jitter.
     bool is_uneven =
         idleness->uneven > idleness->shared && charge_last_arrival(&charge, idleness->uneven);
+    uint64_t lost = idleness->shared + (is_uneven ? 0 : idleness->uneven);
+    uint64_t slow = idleness->threads * sweep->roster->grain.slow_barrier;
     // The first stretch has the fork in it.
-    struct loss *runtime =
-        add_loss(&charge, CAUSE_RUNTIME, number == 1 ? region->key : stretch->barrier,
-                 MIN(idleness->shared + (is_uneven ? 0 : idleness->uneven),
-                     idleness->threads * sweep->roster->grain.longest_barrier));
+    struct loss *runtime = add_loss(&charge, CAUSE_RUNTIME,
+                                    number == 1 ? region->key : stretch->barrier, MIN(lost, slow));
+    if (G_UNLIKELY(lost > slow)) {
+        runtime->slow_stretches++;
+        runtime->slow_ticks += MIN(lost, longest_barrier(slow, idleness->threads)) - slow;
+    }
+    runtime->stretches++;
     runtime->work += idleness->work;
     runtime->executions += number > 1 || stretch->barrier == region->key;
 }

@@ -49,6 +49,8 @@ struct loss {
     uint64_t largest_team;
     double iteration_ticks; // each execution's iterations, times the ticks that it lost
     uint64_t inner_ticks;   // that the workers of nested teams were idle as well
+    // With CAUSE_RUNTIME. What a slow stretch lost beyond the limit is not in `ticks`.
+    uint64_t stretches, slow_stretches, slow_ticks;
 };
 
 // Also what the two below are kept in.
@@ -94,9 +96,15 @@ struct join {
 };
 
 struct grain {
-    uint64_t tiny_task;       // a shorter one is much of it the runtime's cost
-    uint64_t longest_barrier; // what takes longer is not the runtime's cost
+    uint64_t tiny_task;    // a shorter one is much of it the runtime's cost
+    uint64_t slow_barrier; // a longer fork or barrier may be an outlier
 };
+
+// The most that the runtime can take to fork a team or bring it through a barrier.
+static inline uint64_t longest_barrier(uint64_t slow_barrier, uint64_t threads)
+{
+    return slow_barrier * (threads > 1 ? threads - 1 : 1);
+}
 
 // Covers the records up to `end`.
 struct join *join_threads(const struct recording *recording, uint64_t end, struct grain grain);

@@ -32,6 +32,9 @@ void totals_add(struct join *join, const struct join *part)
         loss->work += more->work;
         loss->iteration_ticks += more->iteration_ticks;
         loss->inner_ticks += more->inner_ticks;
+        loss->stretches += more->stretches;
+        loss->slow_stretches += more->slow_stretches;
+        loss->slow_ticks += more->slow_ticks;
         loss->executions += more->executions;
         loss->largest_team = MAX(loss->largest_team, more->largest_team);
     }

@@ -122,6 +122,12 @@ static void blame_uneven(const struct profile *profile, struct construct *culpri
             (loss->iteration_ticks / (double)loss->ticks - *mean) * ns / culprit->blame_ns[blame];
 }
 
+static uint64_t ticks_but_outliers(const struct loss *loss)
+{
+    bool is_usual = loss->slow_stretches > FEW_OUTLIERS + loss->stretches / 10;
+    return loss->ticks + (is_usual ? loss->slow_ticks : 0);
+}
+
 // Where the timeline stops early, the totals tell the runtime's cost in more of the run.
 static void blame_stretches(const struct profile *profile, const struct join *join)
 {
@@ -135,7 +141,7 @@ static void blame_stretches(const struct profile *profile, const struct join *jo
             blame_uneven(profile, culprit, loss);
         else
             culprit->blame_ns[loss->key.cause == CAUSE_PATH ? BLAME_PATH : BLAME_RUNTIME] +=
-                ns_of(profile, loss->ticks);
+                ns_of(profile, ticks_but_outliers(loss));
         culprit->grains += (double)(loss->executions * loss->largest_team);
         culprit->grain_work_ns += ns_of(profile, loss->work);
         culprit->blamed_team = MAX(culprit->blamed_team, loss->largest_team);

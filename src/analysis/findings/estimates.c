@@ -21,6 +21,18 @@ static void blame_waiter(struct construct *mutex)
         mutex->blame_ns[BLAME_HOLDING] = (double)mutex->wait_ns;
 }
 
+// Totals don't tell how many executions were slow, but the longest bounds what a few could add.
+static bool is_usual_cost(const struct construct *construct, double each_ns, uint64_t entries)
+{
+    if (each_ns <= (double)SLOW_BARRIER_NS)
+        return true;
+    uint64_t team = MAX(1, construct->blamed_team);
+    // A barrier's first stretch also has the fork in it, which its durations don't show.
+    double beyond = MIN(each_ns, (double)construct_mean_ns(construct)) - (double)SLOW_BARRIER_NS;
+    return each_ns <= (double)longest_barrier(SLOW_BARRIER_NS, team) &&
+           beyond * (double)entries > (double)(FEW_OUTLIERS * construct->max_ns * team);
+}
+
 // The least idle thread's time in the runtime and its barriers is what every thread pays.
 static void blame_barriers(const struct profile *profile)
 {
@@ -32,7 +44,7 @@ static void blame_barriers(const struct profile *profile)
         behind_locks += tally_behind_locks(&row->tally);
         struct construct *construct = constructs_find(&profile->constructs, row->key);
         double each = (double)duration_ns(&run->timebase, row->tally.least.idle);
-        if (!construct || each > (double)LONGEST_BARRIER_NS)
+        if (!construct || !is_usual_cost(construct, each, row->tally.threads))
             continue;
         construct->blame_ns[BLAME_RUNTIME] += each * (double)row->tally.threads;
         construct->grains += (double)row->tally.threads;

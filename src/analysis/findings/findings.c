@@ -236,6 +236,16 @@ static bool find_critical_path(const struct profile *profile, const struct const
     return true;
 }
 
+// More work than this is no fine grain, whatever the runtime seems to take.
+static double coarse_grain_ns(const struct construct *construct)
+{
+    if (construct_is(construct, "task"))
+        return TINY_TASK_NS;
+    if (construct_is_loop(construct))
+        return TINY_CHUNK_NS;
+    return (double)(GRAIN_FACTOR * longest_barrier(SLOW_BARRIER_NS, construct->blamed_team)) / 4;
+}
+
 static bool find_fine_grain(const struct profile *profile, const struct construct *construct,
                             struct finding *finding)
 {
@@ -243,10 +253,7 @@ static bool find_fine_grain(const struct profile *profile, const struct construc
     double needed =
         construct->blame_ns[BLAME_RUNTIME] / MAX(1, construct->grains) * (double)GRAIN_FACTOR;
     bool is_task = construct_is(construct, "task");
-    double longest = is_task                        ? TINY_TASK_NS
-                     : construct_is_loop(construct) ? TINY_CHUNK_NS
-                                                    : GRAIN_FACTOR * LONGEST_BARRIER_NS / 4;
-    if (construct->grains == 0 || work >= needed || work > longest)
+    if (construct->grains == 0 || work >= needed || work > coarse_grain_ns(construct))
         return false;
     struct figure each = format_duration((uint64_t)work),
                   enough = format_duration((uint64_t)needed);
