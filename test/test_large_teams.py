@@ -11,7 +11,7 @@ from harness import MS
 from outputs import lanes
 from scripted import ompt
 from scripted.script import END, START, Script, Team
-from test_answers import LOOP, OTHER, REGION, gains, loop
+from test_answers import DYNAMIC, LOOP, OTHER, REGION, gains, loop
 from test_diagnoses import messages
 
 
@@ -129,3 +129,26 @@ def test_a_large_teams_slow_meetings_count_in_full(play, outputs, construct, thr
 def test_a_few_slow_meetings_are_no_fine_grain(play, outputs, construct, costs_ns):
     script = meet_often(construct, 64, 1000, costs_ns)
     assert not gains(play(script, OMPSCOPE_OUTPUTS=outputs))
+
+
+@pytest.mark.parametrize("chunk_ns, cost_ns", [(2000, 1000), (12_800, 12_800), (20_000, 12_800),
+                                               (30_000, None)])
+def test_a_large_team_saturates_a_counter_with_longer_chunks(play, outputs, chunk_ns, cost_ns):
+    threads, chunks, script = 128, 1100, Script()
+    with script.main.parallel(REGION, threads) as team:
+        for thread in team:
+            with thread.work(LOOP, type=DYNAMIC, iterations=threads * chunks):
+                for chunk in range(chunks):
+                    thread.emit("dispatch", thread.region, thread.task, ompt.ITERATION, chunk)
+                thread.spend(chunks * chunk_ns)
+    results = play(script.finish(), OMPSCOPE_OUTPUTS=outputs)
+    assert gains(results).get(("fine_grain", LOOP)) == (cost_ns and chunks * cost_ns)
+
+
+@pytest.mark.parametrize("threads, chunk", [(4, 16), (256, 64)])
+def test_advised_chunks_grow_with_the_team(play, outputs, threads, chunk):
+    script = Script()
+    with script.main.parallel(REGION, threads) as team:
+        loop(team, LOOP, lambda index: (150 if index % 2 else 50) * MS, threads * 100_000)
+    results = play(script.finish(), OMPSCOPE_OUTPUTS=outputs)
+    assert f"schedule(dynamic, {chunk})" in messages(results)["load_imbalance", LOOP]

@@ -8,7 +8,9 @@ enum {
     // When threads fight over the loop's counter, each waits for its cache line in turn.
     CONTENDED_CHUNK_NS = 1000,
     CONTENDED_CHUNK_NS_PER_THREAD = 100,
-    // Longer chunks are fetched too seldom for that.
+    // No shared counter hands out chunks faster than one in this time.
+    FASTEST_COUNTER_NS = 20,
+    // Longer chunks are fetched too seldom for that, unless the team is large.
     TINY_CHUNK_NS = 8000,
     // The holder of a contended lock first fetches the lock and its data from another core.
     CONTENDED_HOLD_NS = 250,

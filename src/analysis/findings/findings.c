@@ -242,7 +242,7 @@ static double coarse_grain_ns(const struct construct *construct)
     if (construct_is(construct, "task"))
         return TINY_TASK_NS;
     if (construct_is_loop(construct))
-        return TINY_CHUNK_NS;
+        return loop_tiny_chunk_ns(construct);
     return (double)(GRAIN_FACTOR * longest_barrier(SLOW_BARRIER_NS, construct->blamed_team)) / 4;
 }
 

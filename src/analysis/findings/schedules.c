@@ -8,8 +8,6 @@ enum {
     // With fewer, the last chunks leave threads idle; with more, a replay takes too long.
     FEWEST_CHUNKS_PER_THREAD = 16,
     MOST_CHUNKS_PER_THREAD = 128,
-    // A chunk of this long makes its cost negligible.
-    AMPLE_CHUNK_NS = 200 * CHUNK_COST_NS,
 };
 
 enum policy {
@@ -40,11 +38,25 @@ double loop_blamed_iterations(const struct construct *loop, enum blame blame)
                                               : loop_iterations(loop);
 }
 
-double loop_most_chunk_cost_ns(const struct construct *loop)
+static double contended_chunk_ns(const struct construct *loop)
 {
     uint64_t team = team_of(loop);
     return (double)(team == 1 ? CHUNK_COST_NS
                               : MAX(CONTENDED_CHUNK_NS, team * CONTENDED_CHUNK_NS_PER_THREAD));
+}
+
+double loop_most_chunk_cost_ns(const struct construct *loop)
+{
+    // Such a team did not queue at one counter: libomp can give each thread its own.
+    bool outran_a_counter =
+        construct_spread(loop).work_ns < loop->chunks * team_of(loop) * FASTEST_COUNTER_NS;
+    return outran_a_counter ? MIN(contended_chunk_ns(loop), (double)CONTENDED_CHUNK_NS)
+                            : contended_chunk_ns(loop);
+}
+
+double loop_tiny_chunk_ns(const struct construct *loop)
+{
+    return MAX((double)TINY_CHUNK_NS, 2 * contended_chunk_ns(loop));
 }
 
 // False unless every part of the loop was recorded.
@@ -84,7 +96,7 @@ static double cost_before(const struct model *model, uint64_t iteration)
 static double replay_schedule(const struct model *model, enum policy policy, uint64_t chunk)
 {
     g_autofree double *busy = g_new0(double, model->threads);
-    double longest = 0;
+    double longest = 0, counter_free = 0;
     for (uint64_t next = 0, turn = 0; next < model->iterations; turn++) {
         uint64_t left = model->iterations - next, thread = turn % model->threads;
         for (uint64_t other = 0; policy != POLICY_STATIC && other < model->threads; other++)
@@ -92,6 +104,10 @@ static double replay_schedule(const struct model *model, enum policy policy, uin
         // libomp's guided chunks are half of an even share of what is left.
         uint64_t size = policy == POLICY_GUIDED ? MAX(chunk, left / (2 * model->threads)) : chunk;
         size = MIN(size, left);
+        if (policy != POLICY_STATIC) {
+            busy[thread] = MAX(busy[thread], counter_free);
+            counter_free = busy[thread] + (double)CONTENDED_CHUNK_NS_PER_THREAD;
+        }
         busy[thread] += cost_before(model, next + size) - cost_before(model, next) +
                         (policy == POLICY_STATIC ? 0 : CHUNK_COST_NS);
         longest = MAX(longest, busy[thread]);
@@ -142,9 +158,9 @@ char *schedule_coarser(const struct construct *loop)
     const double shortest_iteration_ns = 1, worthwhile_growth = 4;
     double iterations = (double)MAX(1, loop->iterations);
     double iteration_ns = (loop->grain_work_ns - loop->blame_ns[BLAME_RUNTIME]) / iterations;
-    uint64_t chunk = chunk_taking(loop, loop_iterations(loop),
-                                  (double)GRAIN_FACTOR * loop_most_chunk_cost_ns(loop),
-                                  MAX(shortest_iteration_ns, iteration_ns));
+    uint64_t chunk =
+        chunk_taking(loop, loop_iterations(loop), (double)GRAIN_FACTOR * contended_chunk_ns(loop),
+                     MAX(shortest_iteration_ns, iteration_ns));
     // A short loop has no room for chunks that would help.
     if ((double)chunk < worthwhile_growth * iterations / loop->grains)
         return g_strdup("try schedule(static)");
@@ -154,6 +170,7 @@ char *schedule_coarser(const struct construct *loop)
 char *schedule_advice(const struct profile *profile, const struct construct *loop,
                       bool *is_replayed)
 {
+    const double margin = 1.25;
     struct model model;
     // One chunk a thread says nothing about the costs within it.
     *is_replayed = loop->chunks > loop->count && build_model(profile, loop, &model);
@@ -162,5 +179,5 @@ char *schedule_advice(const struct profile *profile, const struct construct *loo
     double iteration_ns = (double)construct_spread(loop).work_ns / (double)MAX(1, loop->iterations);
     return g_strdup_printf("schedule(dynamic, %" PRIu64 ")",
                            chunk_taking(loop, loop_blamed_iterations(loop, BLAME_UNEVEN),
-                                        (double)AMPLE_CHUNK_NS, iteration_ns));
+                                        margin * loop_tiny_chunk_ns(loop), iteration_ns));
 }

@@ -14,5 +14,7 @@ double loop_iterations(const struct construct *loop);
 double loop_blamed_iterations(const struct construct *loop, enum blame blame);
 // The most that the runtime plausibly takes to hand out one of its chunks.
 double loop_most_chunk_cost_ns(const struct construct *loop);
+// Longer chunks than this are fetched too seldom for its team to fight over the counter.
+double loop_tiny_chunk_ns(const struct construct *loop);
 // For a loop whose chunks are too short. The caller frees it.
 char *schedule_coarser(const struct construct *loop);
