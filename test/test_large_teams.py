@@ -11,7 +11,7 @@ from harness import MS
 from outputs import lanes
 from scripted import ompt
 from scripted.script import END, START, Script, Team
-from test_answers import DYNAMIC, LOOP, OTHER, REGION, gains, loop
+from test_answers import DYNAMIC, LOOP, OTHER, REGION, SINGLE, TASK, WORKSHARE, gains, loop
 from test_diagnoses import messages
 
 
@@ -152,3 +152,50 @@ def test_advised_chunks_grow_with_the_team(play, outputs, threads, chunk):
         loop(team, LOOP, lambda index: (150 if index % 2 else 50) * MS, threads * 100_000)
     results = play(script.finish(), OMPSCOPE_OUTPUTS=outputs)
     assert f"schedule(dynamic, {chunk})" in messages(results)["load_imbalance", LOOP]
+
+
+def test_task_waits_that_all_threads_share_are_claimed(play):
+    threads, script = 16, Script()
+    with script.main.parallel(REGION, threads) as team:
+        for thread in team:
+            task = thread.create(TASK)
+            with thread.taskwait(OTHER):
+                thread.spend(50 * MS * (thread.number % 2))
+                with thread.running(task):
+                    thread.spend(100 * MS)
+    found = gains(play(script.finish()))
+    assert found == approx({("critical_path", TASK): 50 * MS}, rel=0.01)
+
+
+def test_a_slow_fork_is_no_wait_for_tasks(play):
+    script = Script()
+    team = Team(script.main, REGION, 16, wake_up=0)
+    for step in script.steps[-31:]:  # all that follows the fork
+        step[0] += 50 * MS
+    for thread in team:
+        thread.now += 50 * MS
+        with thread.running(thread.create(TASK)):
+            thread.spend(100 * MS)
+    team.join()
+    results = play(script.finish())
+    assert results.profile["efficiency"]["scheduling"] == approx(2 / 3, rel=0.01)
+    assert not gains(results)
+
+
+def test_a_slow_producer_of_tasks_is_serial_code(play, outputs):
+    def consume():
+        for turn, (task, created_at) in enumerate(tasks):
+            thread = team[1 + turn % 15]
+            thread.spend_until(created_at + 1)
+            with thread.running(task):
+                thread.spend(12 * MS)
+
+    script, tasks = Script(), []
+    with script.main.parallel(REGION, 16) as team:
+        with team[0].work(SINGLE, "single", ompt.SINGLE_EXECUTOR):
+            for _ in range(200):
+                team[0].spend(3 * MS)
+                tasks.append((team[0].create(TASK), team[0].now))
+        team.barrier(SINGLE, WORKSHARE, inside=consume)
+    found = gains(play(script.finish(), OMPSCOPE_OUTPUTS=outputs))
+    assert found == approx({("serial_code", SINGLE): 612 * MS - 3000 * MS / 16}, rel=0.03)

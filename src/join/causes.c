@@ -88,6 +88,24 @@ static uint64_t take(uint64_t *from, uint64_t most)
     return taken;
 }
 
+// What the runtime may take of all threads to hand out the stretch's tasks.
+static uint64_t most_handing_out(const struct charge *charge)
+{
+    return charge->stretch->tasks * charge->sweep->roster->grain.tiny_task * charge->threads / 4;
+}
+
+// In a tree of tasks, even the least idle thread waits: a taskwait can't run just any ready task.
+// Returns what the runtime's own costs don't explain of that.
+static uint64_t shared_task_wait(const struct charge *charge, uint64_t shared, uint64_t task_work)
+{
+    const struct region *region = charge->region;
+    uint64_t fork = charge->number == 1 ? beyond(region->begun_at, region->forked_at) : 0;
+    uint64_t barrier = longest_barrier(charge->sweep->roster->grain.slow_barrier, charge->threads);
+    uint64_t wait = beyond(shared, (fork + barrier) * charge->threads + most_handing_out(charge));
+    // With no task running, the team waits for something else, such as a device.
+    return MIN(wait, task_work * (charge->threads - 1));
+}
+
 // With tasks, any thread could have done most of the work, unless the graph forbade it.
 static void charge_with_tasks(const struct charge *charge, const struct idleness *idleness)
 {
@@ -105,7 +123,7 @@ static void charge_with_tasks(const struct charge *charge, const struct idleness
     // Creating a task counts as its creator's work, so tiny ones look like serial code.
     bool are_tiny = task_work < stretch->tasks * tiny;
     if (are_tiny) {
-        uint64_t handing_out = take(&idle, stretch->tasks * tiny * threads / 4);
+        uint64_t handing_out = take(&idle, most_handing_out(charge));
         add_loss(charge, CAUSE_TINY_TASKS, task, handing_out);
         take(&starved, handing_out);
         take(&by_own_code, handing_out);
@@ -114,6 +132,8 @@ static void charge_with_tasks(const struct charge *charge, const struct idleness
     if (own_code)
         charge_last_arrival(charge, own_code);
     uint64_t path = take(&idle, beyond(starved, by_own_code));
+    if (!are_tiny)
+        path += shared_task_wait(charge, MIN(idle, idleness->shared), task_work);
     if (path && idleness->path_task_work)
         add_loss(charge, CAUSE_PATH, row_key(KIND_TASK, idleness->path_site), path);
     // The last tasks were too long to go round.

@@ -47,8 +47,8 @@ struct team_stretch {
 
 struct region {
     uint64_t id, serial;
-    uint32_t key; // of its members' row
-    uint64_t forked_at, ended_at;
+    uint32_t key;                           // of its members' row
+    uint64_t forked_at, begun_at, ended_at; // the last two on the primary
     struct swept_thread *primary;
     struct region *outer_fork;           // on the same thread
     struct region *parent;               // until the team is known

@@ -28,7 +28,7 @@ static void region_retire(struct sweep *sweep, struct region *region)
 void regions_fork(struct sweep *sweep, struct swept_thread *thread, const struct question *fork)
 {
     struct region *region = region_new(sweep, thread, fork->subject, fork->extra);
-    region->forked_at = fork->time;
+    region->forked_at = region->begun_at = fork->time;
     region->outer_fork = thread->innermost;
     thread->innermost = region;
 }
@@ -189,8 +189,10 @@ void regions_begin(struct sweep *sweep, struct swept_thread *thread, const struc
 
     region->working++;
     thread->last_region = MAX(thread->last_region, region->serial);
-    if (!is_worker)
+    if (!is_worker) {
         region->size = MAX(1, seat_team_size(begin->extra));
+        region->begun_at = begin->time;
+    }
     if (region->size && region->count >= region->size)
         settle_team(sweep, region);
 }
