@@ -199,3 +199,23 @@ def test_a_slow_producer_of_tasks_is_serial_code(play, outputs):
         team.barrier(SINGLE, WORKSHARE, inside=consume)
     found = gains(play(script.finish(), OMPSCOPE_OUTPUTS=outputs))
     assert found == approx({("serial_code", SINGLE): 612 * MS - 3000 * MS / 16}, rel=0.03)
+
+
+@pytest.mark.parametrize("late", [0, 1])
+@pytest.mark.parametrize("late_teams, inner_ms, outer_ms", [([2], 75, 18.75), (range(4), 75, 0)])
+def test_a_late_inner_thread_gets_the_outer_teams_wait(play, late, late_teams, inner_ms, outer_ms):
+    script = Script()
+    with script.main.parallel(REGION, 4) as outer:
+        inner = [Team(thread, OTHER, 4, wake_up=0) for thread in outer]
+        for number, team in enumerate(inner):
+            slow = late if number in late_teams else None
+            loop(team, LOOP, lambda index: (200 if index == slow else 100) * MS)
+            team.join()
+    results = play(script.finish())
+    found = gains(results)
+    # With the loop even, its team would take 125 ms, and the others 100.
+    assert found.pop(("load_imbalance", REGION), 0) == outer_ms * MS
+    assert found == {("load_imbalance", LOOP): inner_ms * MS}
+    assert "works 2.0x as long" in messages(results)["load_imbalance", LOOP]
+    assert not any("late each time" in message or "wait for each other" in message
+                   for message in messages(results).values())

@@ -46,8 +46,10 @@ struct construct {
     // With the first two kinds of blame: the iterations of the executions that lost the time, if
     // they are known.
     double blamed_iterations[BLAME_FEW_ITERATIONS + 1];
-    double task_work_ns;  // from folds: what ran inside a region, `single` or `masked`
-    double inner_idle_ns; // of nested teams' workers, while it was uneven
+    double task_work_ns; // from folds: what ran inside a region, `single` or `masked`
+    // What its unevenness also cost: idle workers of nested teams, and waits in the teams around.
+    double inner_idle_ns, outer_wait_ns;
+    bool has_nested_teams;
 };
 
 struct constructs {

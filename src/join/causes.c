@@ -3,7 +3,7 @@
 
 struct charge {
     struct sweep *sweep;
-    const struct region *region;
+    struct region *region;
     const struct team_stretch *stretch;
     uint64_t number;
     uint64_t threads;
@@ -44,13 +44,35 @@ static void add_split_work(const struct leg *leg, const struct leg *pattern, uin
     split[pattern->part_count] += rest;
 }
 
+static struct loss *add_lateness(const struct charge *charge, enum cause cause, uint32_t key,
+                                 uint64_t ticks)
+{
+    struct loss *loss = add_loss(charge, cause, key, ticks);
+    loss->inner_ticks += charge->stretch->most_inner_workers * ticks;
+    if (G_UNLIKELY(!charge->region->is_outermost) && cause != CAUSE_FEW)
+        delay_add(&charge->region->delay, key, ticks / charge->threads);
+    return loss;
+}
+
 static void add_uneven(const struct charge *charge, uint32_t key, uint32_t iterations,
                        uint64_t ticks)
 {
     bool are_few = iterations && iterations < charge->threads;
-    struct loss *loss = add_loss(charge, are_few ? CAUSE_FEW : CAUSE_UNEVEN, key, ticks);
+    struct loss *loss = add_lateness(charge, are_few ? CAUSE_FEW : CAUSE_UNEVEN, key, ticks);
     loss->iteration_ticks += (double)iterations * (double)ticks;
-    loss->inner_ticks += charge->stretch->most_inner_workers * ticks;
+}
+
+// Returns the part of `ticks` that evening out the last arrival's nested teams would save.
+static uint64_t charge_nested(const struct charge *charge, const struct delay *delay,
+                              uint64_t ticks)
+{
+    uint64_t all = 0;
+    for (uint32_t slot = 0; slot < charge->region->count; slot++)
+        all += leg_of(charge, slot) ? leg_of(charge, slot)->nested.ticks : 0;
+    ticks = MIN(ticks, beyond(delay->ticks * charge->threads, all));
+    if (ticks)
+        add_lateness(charge, CAUSE_NESTED, delay->culprit, ticks);
+    return ticks;
 }
 
 // Shares `ticks` among the constructs in which the last to arrive had more work than the mean.
@@ -65,6 +87,8 @@ static bool charge_last_arrival(const struct charge *charge, uint64_t ticks)
             add_split_work(leg_of(charge, slot), last, all);
     for (uint32_t i = 0; i <= last->part_count; i++)
         total += own[i] = beyond(own[i] * charge->threads, all[i]);
+    if (G_UNLIKELY(last->nested.ticks) && total)
+        ticks -= charge_nested(charge, &last->nested, ticks);
     for (uint32_t i = 0; i <= last->part_count && total; i++) {
         uint64_t share =
             own[i] == total ? ticks : (uint64_t)((double)ticks * (double)own[i] / (double)total);
@@ -143,7 +167,7 @@ static void charge_with_tasks(const struct charge *charge, const struct idleness
                  idle - idleness->shared);
 }
 
-void causes_charge(struct sweep *sweep, const struct region *region, uint64_t number,
+void causes_charge(struct sweep *sweep, struct region *region, uint64_t number,
                    const struct idleness *idleness)
 {
     const struct team_stretch *stretch = &region->stretches[number % OPEN_STRETCHES];

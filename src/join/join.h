@@ -27,6 +27,7 @@ struct joined_thread {
 enum cause {
     CAUSE_UNEVEN,     // some had more of this construct's work than others
     CAUSE_FEW,        // the same, and it had fewer iterations than threads
+    CAUSE_NESTED,     // this construct was uneven in a nested team, whose primary came late
     CAUSE_PATH,       // too few tasks were ready
     CAUSE_TINY_TASKS, // the runtime could not hand out tasks fast enough
     CAUSE_RUNTIME,    // forking, joining, or the barrier itself

@@ -9,11 +9,34 @@ enum {
     MOST_PARTS = 6,
 };
 
+// How much sooner nested regions would end if their work were even.
+struct delay {
+    uint64_t ticks;
+    uint64_t lead; // of the culprit over the others
+    uint32_t culprit;
+};
+
+// Finds the culprit with more than half of the ticks, if there is one.
+static inline void delay_add(struct delay *delay, uint32_t culprit, uint64_t ticks)
+{
+    uint64_t lead = delay->ticks ? delay->lead : 0;
+    delay->ticks += ticks;
+    if (lead && culprit == delay->culprit) {
+        delay->lead = lead + ticks;
+    } else if (ticks > lead) {
+        delay->lead = ticks - lead;
+        delay->culprit = culprit;
+    } else {
+        delay->lead = lead - ticks;
+    }
+}
+
 // A member's way through one stretch.
 struct leg {
     uint64_t number; // of the stretch, from 1
     struct stretch lost;
     uint64_t work, task_work;
+    struct delay nested;
     uint32_t part_count;
     struct {
         uint32_t key;
@@ -64,4 +87,5 @@ struct region {
     uint64_t first_open; // stretch
     struct team_stretch stretches[OPEN_STRETCHES];
     uint64_t span, work, stalled, imbalance;
+    struct delay delay; // unless it is outermost
 };

@@ -15,7 +15,7 @@ static struct region *region_new(struct sweep *sweep, struct swept_thread *threa
     region->count = region->size = region->team = 0;
     region->has_ended = false;
     region->first_open = 1;
-    region->span = region->work = region->stalled = region->imbalance = 0;
+    region->span = region->work = region->stalled = region->imbalance = region->delay.ticks = 0;
     return region;
 }
 

@@ -8,7 +8,7 @@ static void start_leg(struct member *member, uint64_t number, uint64_t idle)
     struct leg *leg = member_leg(member);
     leg->number = number;
     leg->lost = (struct stretch){idle, idle};
-    leg->work = leg->task_work = 0;
+    leg->work = leg->task_work = leg->nested.ticks = 0;
     leg->part_count = 0;
 }
 
@@ -235,8 +235,12 @@ void stretches_finish(struct sweep *sweep, struct region *region)
     }
     scope_add_work(region->primary->scope, region->span);
     struct team_stretch *outer = scope_stretch(region->primary->scope);
-    if (outer && region->count)
-        outer->most_inner_workers = MAX(outer->most_inner_workers, region->count - 1);
+    if (!outer || !region->count)
+        return;
+    outer->most_inner_workers = MAX(outer->most_inner_workers, region->count - 1);
+    if (region->delay.ticks)
+        delay_add(&member_leg(scope_member(region->primary->scope))->nested, region->delay.culprit,
+                  region->delay.ticks);
 }
 
 void stretches_end_thread(struct sweep *sweep, struct swept_thread *thread,

@@ -147,7 +147,7 @@ struct idleness {
     uint64_t path_task_work; // on the heaviest path
     uint16_t path_site;      // the task with most of that
 };
-void causes_charge(struct sweep *sweep, const struct region *region, uint64_t number,
+void causes_charge(struct sweep *sweep, struct region *region, uint64_t number,
                    const struct idleness *idleness);
 
 // tasks.c

@@ -66,7 +66,7 @@ static void list_waits(struct profile *profile, const struct join *join)
     }
     for (uint32_t i = 0; i < join->losses.count; i++) {
         const struct loss *loss = table_at(&join->losses, i);
-        if (is_uneven(loss) || loss->key.cause == CAUSE_PATH)
+        if (is_uneven(loss) || loss->key.cause == CAUSE_NESTED || loss->key.cause == CAUSE_PATH)
             add_wait(profile, profile->barrier_blame, loss->key.culprit, loss->key.barrier,
                      loss->ticks);
     }
@@ -117,6 +117,7 @@ static void blame_uneven(const struct profile *profile, struct construct *culpri
     double ns = ns_of(profile, loss->ticks), *mean = &culprit->blamed_iterations[blame];
     culprit->blame_ns[blame] += ns;
     culprit->inner_idle_ns += are_few ? 0 : ns_of(profile, loss->inner_ticks);
+    culprit->has_nested_teams |= loss->inner_ticks > 0;
     if (ns > 0 && !profile->run->is_summed)
         *mean +=
             (loss->iteration_ticks / (double)loss->ticks - *mean) * ns / culprit->blame_ns[blame];
@@ -137,6 +138,12 @@ static void blame_stretches(const struct profile *profile, const struct join *jo
         if (!culprit || loss->key.cause == CAUSE_TINY_TASKS ||
             (profile->run->is_summed && loss->key.cause == CAUSE_RUNTIME))
             continue;
+        if (loss->key.cause == CAUSE_NESTED) {
+            // The estimates share out all barrier waits by themselves.
+            culprit->outer_wait_ns += profile->run->is_summed ? 0 : ns_of(profile, loss->ticks);
+            culprit->inner_idle_ns += ns_of(profile, loss->inner_ticks);
+            continue;
+        }
         if (is_uneven(loss))
             blame_uneven(profile, culprit, loss);
         else
@@ -247,14 +254,15 @@ static void blame_forking_threads(const struct profile *profile)
     }
 }
 
-// A thread that waits for its team leaves its own nested team idle too. Returns what is left.
-static double blame_idle_inner_teams(const GPtrArray *rows, double idle)
+// A thread that waits for its team leaves its own nested team idle too. Returns what is left
+// of that.
+static double blame_other_teams(const GPtrArray *rows, double idle)
 {
     for (guint i = 0; i < rows->len; i++) {
         struct construct *construct = rows->pdata[i];
-        double taken = MIN(idle, construct->inner_idle_ns);
-        construct->blame_ns[BLAME_UNEVEN] += taken;
-        idle -= taken;
+        construct->inner_idle_ns = MIN(idle, construct->inner_idle_ns);
+        construct->blame_ns[BLAME_UNEVEN] += construct->inner_idle_ns + construct->outer_wait_ns;
+        idle -= construct->inner_idle_ns;
     }
     return idle;
 }
@@ -267,7 +275,7 @@ static void blame_serial_code(const struct profile *profile)
     double idle = profile->efficiency.serial_loss * profile->efficiency.most_at_once *
                   (double)profile->wall_ns;
     idle = blame_limit(rows, BLAME_SERIAL_BEFORE, BLAME_SERIAL_AFTER, idle);
-    blame_limit(rows, BLAME_SMALL_TEAM, BLAME_SMALL_TEAM, blame_idle_inner_teams(rows, idle));
+    blame_limit(rows, BLAME_SMALL_TEAM, BLAME_SMALL_TEAM, blame_other_teams(rows, idle));
 }
 
 void blame_constructs(struct profile *profile)

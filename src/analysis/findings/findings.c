@@ -48,11 +48,18 @@ static double work_each_time(const struct thread_share *share)
     return (double)share_work_ns(share) / (double)MAX(1, share->entries);
 }
 
+static double own_teams_wait_ns(const struct construct *construct)
+{
+    return construct->blame_ns[BLAME_UNEVEN] - construct->inner_idle_ns - construct->outer_wait_ns;
+}
+
 // For a construct in which the threads' totals are about even.
 static const char *describe_lateness(const struct construct *construct)
 {
     if (construct_is(construct, "teams"))
         return "some teams take longer than others";
+    if (construct->has_nested_teams)
+        return "some threads' nested teams take longer than others";
     bool is_repeated =
         construct->count > (construct->gives & GIVES_TEAM_SIZE ? 1 : construct->shares->len);
     return is_repeated ? "a different thread is late each time"
@@ -70,8 +77,7 @@ static char *describe_spread(const struct construct *construct)
             work_each_time(&share) < work_each_time(&spread.least) ? share : spread.least;
     }
     double ratio = work_each_time(&spread.most) / MAX(1, work_each_time(&spread.least));
-    if (construct_uneven_ns(construct) <
-        (construct->blame_ns[BLAME_UNEVEN] - construct->inner_idle_ns) / 2)
+    if (construct_uneven_ns(construct) < own_teams_wait_ns(construct) / 2)
         return g_strdup_printf("%s: %s", construct->kind, describe_lateness(construct));
     if (ratio > largest_told)
         return g_strdup_printf("%s: thread %u has the most work, thread %u next to none",
@@ -87,8 +93,8 @@ static bool is_indivisible(const struct construct *loop)
     uint64_t count = (uint64_t)(loop_blamed_iterations(loop, BLAME_UNEVEN) + 0.5);
     uint64_t team = MAX(1, loop->blamed_team);
     uint64_t empty_turns = (team - count % team) % team;
-    return count && loop->blame_ns[BLAME_UNEVEN] <= noise * (double)construct_spread(loop).work_ns *
-                                                        (double)empty_turns / (double)count;
+    return count && own_teams_wait_ns(loop) <= noise * (double)construct_spread(loop).work_ns *
+                                                   (double)empty_turns / (double)count;
 }
 
 static bool comes_from_taskloop(const struct profile *profile, const struct construct *task)
