@@ -219,3 +219,22 @@ def test_a_late_inner_thread_gets_the_outer_teams_wait(play, late, late_teams, i
     assert "works 2.0x as long" in messages(results)["load_imbalance", LOOP]
     assert not any("late each time" in message or "wait for each other" in message
                    for message in messages(results).values())
+
+
+@pytest.mark.parametrize("own_ms", [0, 40])
+def test_the_last_combine_of_a_tree_belongs_to_the_reduction(play, own_ms):
+    def combine_thrice():
+        for _ in range(3):
+            primary.emit("reduction", ompt.REDUCTION, ompt.BEGIN, team.region, primary.task, 0)
+            primary.spend(16 * MS)
+            primary.emit("reduction", ompt.REDUCTION, END, team.region, primary.task, 0)
+
+    script = Script()
+    primary = script.main
+    with primary.parallel(REGION, 8) as team:
+        loop(team, LOOP, lambda index: 100 * MS)
+        team.barrier(LOOP, WORKSHARE, inside=combine_thrice)
+        primary.spend((16 + own_ms) * MS)
+    found = gains(play(script.finish()))
+    assert found.pop(("load_imbalance", REGION), 0) == approx(own_ms * MS * 7 / 8, abs=1)
+    assert found == approx({("serial_code", LOOP): 4 * 16 * MS * 7 / 8}, abs=1)

@@ -78,8 +78,14 @@ HOT void leave_part(struct replay *r)
     if (ASKS) {
         end_chunk(r);
         uint64_t work = part_clock(r) - r->top->since;
-        if ((int64_t)work >= LONG_PART && is_outermost_part(r) && r->top->kind != KIND_TASKLOOP)
+        if ((int64_t)work >= LONG_PART && is_outermost_part(r) && r->top->kind != KIND_TASKLOOP) {
             ask(r, ASK_PART, work, r->top->id, frame_key(r, r->top));
+            if (RARELY(r->top->kind == KIND_REDUCTION) && r->top[-1].family == FAMILY_BARRIER &&
+                current_team(r)->index == 0) {
+                r->combine.work = work;
+                r->combine.key = frame_key(r, r->top);
+            }
+        }
     }
     leave(r);
 }
@@ -251,6 +257,12 @@ HOT void leave_barrier(struct replay *r)
     // The last stretch ends with the implicit task.
     if (barrier->kind != KIND_BARRIER_CLOSING && r->is.task == r->is.team)
         end_stretch(r, barrier->row, ASK_BARRIER_END, frame_key(r, barrier));
+    // After a tree, the primary combines once more, into the original variables and without events.
+    if (ASKS && RARELY(r->combine.work)) {
+        if (barrier->kind != KIND_BARRIER_CLOSING)
+            ask(r, ASK_PART, r->combine.work, 0, r->combine.key);
+        r->combine.work = 0;
+    }
 }
 
 HOT void end_sync(struct replay *r, uint64_t time, unsigned type)

@@ -239,6 +239,9 @@ struct replay {
     struct hooks hooks;
     uint64_t task_work;      // useful time in explicit tasks, kept only for questions
     bool is_between_regions; // as a worker; the same
+    struct {
+        uint64_t work, key;
+    } combine; // a primary's latest in the open barrier; the same
     uint64_t device_began,
         acquisitions[TOPIC_COUNT]; // the latest of each, kept only for the timeline
     struct recent_row recent_rows[RECENT_ROWS];
