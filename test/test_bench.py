@@ -62,9 +62,9 @@ def test_prints_how_certain_the_average_is(sections):
 
 def test_prints_the_machine_and_the_cost_of_starting(sections):
     assert re.match(r"CPU: \S.*; threads 2,", sections["CPU"])
-    assert_row(sections["almost"], "tracing", NUMBER, "20.0")
-    assert_row(sections["almost"], "profile only", NUMBER, "20.0")
-    assert_row(sections["almost"], PEER, NUMBER, "-")
+    assert_row(sections["almost"], "tracing", NUMBER, "20.0", NUMBER)
+    assert_row(sections["almost"], "profile only", NUMBER, "20.0", NUMBER)
+    assert_row(sections["almost"], PEER, NUMBER, "-", NUMBER)
 
 
 @pytest.mark.parametrize("options, complaint", [

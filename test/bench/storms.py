@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from statistics import mean, quantiles
 from typing import Optional
 
-from pairs import Bench, Pairs, Tool, added, cell, measured_median, print_table, ratio
+from pairs import Bench, Pairs, Tool, added, cell, measured_median, print_table, ratio, run_pairs
 
 STORMS = ["forks", "loops", "barriers", "locks", "tasks"]
+CROWD = 128
 STARTUP_GOAL_MS = 20
 RESAMPLES = 500
 MEMORY_GOAL_MIB = 8
@@ -96,7 +97,10 @@ def measure_storms(bench: Bench) -> None:
 
 def measure_startup(bench: Bench) -> None:
     tools = bench.tools()
-    pairs = bench.pairs(tools, bench.compile("empty.c", "-fopenmp"))
-    print_table("almost empty program", [["", "added ms", "goal"]] + [
+    program = bench.compile("empty.c", "-fopenmp")
+    pairs = bench.pairs(tools, program)
+    crowded = run_pairs(tools, [program], CROWD, bench.options.rounds)
+    print_table("almost empty program", [["", "added ms", "goal", f"on {CROWD} threads"]] + [
         [tool.name, cell(added(pairs[tool], "whole_ns") / 1e6),
-         cell(STARTUP_GOAL_MS if tool.is_ompscope else None)] for tool in tools])
+         cell(STARTUP_GOAL_MS if tool.is_ompscope else None),
+         cell(added(crowded[tool], "whole_ns") / 1e6)] for tool in tools])

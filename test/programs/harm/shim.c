@@ -102,10 +102,11 @@ int open64(const char *path, int flags, ...)
         path = "/proc/sys/kernel/ostype";
     if (getenv("SHIM_OTHER_BOOT") && strstr(path, "boot_id"))
         path = "/proc/sys/kernel/random/uuid";
-    if (getenv("SHIM_CPU_MAX") && strstr(path, "/cpu.max"))
-        path = getenv("SHIM_CPU_MAX");
-    if (getenv("SHIM_CGROUPS") && strcmp(path, "/proc/self/cgroup") == 0)
-        path = getenv("SHIM_CGROUPS");
+    const char *limit = getenv("SHIM_CPU_MAX"), *groups = getenv("SHIM_CGROUPS");
+    if (limit && strstr(path, "/cpu.max"))
+        path = limit;
+    if (groups && strcmp(path, "/proc/self/cgroup") == 0)
+        path = groups;
     int fd = REAL(open64)(path, flags, mode);
     return flags & O_EXCL ? (int)step(fd) : fd;
 }
