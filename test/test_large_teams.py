@@ -72,6 +72,21 @@ def test_ending_the_workers_is_no_serial_code(play, outputs):
     assert results.profile["thread_times"][0]["runtime_ns"] == 63 * MS
 
 
+def test_workers_that_go_on_under_another_thread_are_not_being_ended(play, outputs):
+    script = Script()
+    main = script.main
+    with main.parallel(REGION, 4) as team:
+        loop(team, LOOP, lambda index: 100 * MS, 400)
+    script.main = script.new_thread(main.now, ompt.INITIAL_THREAD)
+    main.emit("implicit_task", END, 0, main.task, 0, 1, ompt.INITIAL_TASK)
+    main.emit("thread_end", 0)
+    script.main.spend(800 * MS)
+    with script.main.parallel(OTHER, 4) as team:
+        loop(team, LOOP, lambda index: 100 * MS, 400)
+    results = play(script.finish(), OMPSCOPE_OUTPUTS=outputs)
+    assert results.profile["efficiency"]["scheduling"] > 0.99
+
+
 def test_one_slow_thread_of_many_is_drawn(play):
     script = Script()
     with script.main.parallel(REGION, 300) as team:

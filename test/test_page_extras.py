@@ -8,8 +8,8 @@ from pytest import approx
 
 from bench import generated_ranks
 from bench.counting_papi import papi_folder
-from harness import BUILD, Results, environment, line_of
-from offloading import FOR_HOST_DEVICE, launch
+from harness import BUILD, CLANG, Results, check, environment, line_of
+from offloading import FOR_HOST_DEVICE, LLVM, launch
 from outputs import ChromeTrace, lanes, ompscope, page_data, time_in
 from test_counters import FAULTS, FLAGS, PAGES
 from test_jobs import pmi, together
@@ -102,6 +102,19 @@ def test_a_large_job_gives_a_small_page(build, tmp_path, look):
     assert (folder / "report.html").stat().st_size < 3 << 20
     assert len(page_data(folder)["sketch"]["lanes"]) == 64
     assert "shows 64 of 140 threads" in " ".join(look(Results(folder)).texts(".hint"))
+
+
+def test_a_jobs_timeline_keeps_devices_and_thread_0(build, tmp_path):
+    source, program, folder = tmp_path / "hybrid.c", tmp_path / "hybrid", tmp_path / "results"
+    source.write_text('int main(void) {\nint x = 0;\n#pragma omp target map(x)\nx++;\n'
+                      '#pragma omp parallel num_threads(16)\n__asm__("");\n}\n')
+    check([CLANG, "-fopenmp", "-g", *FOR_HOST_DEVICE, source, "-o", program])
+    env = environment(OMPSCOPE_DIR=folder, OMPSCOPE_OUTPUTS="html", LD_LIBRARY_PATH=LLVM)
+    generated_ranks.generate([program], env, folder, 32)
+    ompscope("report", folder)
+    names = [lane["name"] for lane in page_data(folder)["sketch"]["lanes"]]
+    assert len(names) == 256
+    assert names.count("thread 0") == names.count("device 0 data") == 32
 
 
 def test_counters_on_the_page_and_in_csv(build, measure, look):

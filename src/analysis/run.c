@@ -41,6 +41,10 @@ uint64_t run_shutdown_ns(const struct run *run, size_t index)
     uint64_t last = own->end;
     for (size_t i = 0; own->is_main && run->threads[index].is_whole && i < run->thread_count; i++) {
         const struct progress *other = &run->threads[i].replay->is;
+        // After a pthread_exit(), the program goes on in another thread.
+        if (other->first_fork && !other->is_helper && other->thread_type == THREAD_INITIAL &&
+            other->end > own->end)
+            return 0;
         if (other->thread_type == THREAD_WORKER && other->begin < own->end &&
             run->threads[i].at_end.has_ended)
             last = MAX(last, other->end);

@@ -3,6 +3,7 @@
 #include "command/launch/child.h"
 #include "command/options.h"
 #include "command/results/saved_profile.h"
+#include "record/cpu_quota.h"
 #include "settings/settings.h"
 #include "support/parallel.h"
 #include "support/text.h"
@@ -48,7 +49,7 @@ static bool plan(GArray *steps, const char *list)
         }
         add_step(steps, (unsigned)threads);
     }
-    unsigned cpus = (unsigned)parallel_workers();
+    unsigned cpus = cpu_quota_limit((unsigned)parallel_workers());
     for (unsigned threads = 1; !*items && threads < 2 * cpus; threads *= 2)
         add_step(steps, MIN(threads, cpus));
     return true;

@@ -64,24 +64,38 @@ static void free_row(void *row)
     g_free(row);
 }
 
+static void add_lane(struct merged *merged, const json_t *sketch, size_t index,
+                     const struct slices *slices)
+{
+    const json_t *lane = json_array_get(json_object_get(sketch, "lanes"), index);
+    json_array_append_new(merged->lanes,
+                          json_pack("{ss ss so}", "process", string_at(sketch, "process"), "name",
+                                    string_at(lane, "name"), "slices", slices_pack(slices)));
+}
+
+// The devices' rows come first, and leave the threads half of the room at least.
 static void add_lanes(struct merged *merged, const json_t *sketch)
 {
     g_autoptr(GArray) numbers = renumber(&merged->subjects, sketch);
     const json_t *lanes = json_object_get(sketch, "lanes");
-    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(free_row);
+    g_autoptr(GPtrArray) devices = g_ptr_array_new_with_free_func(free_row);
+    g_autoptr(GPtrArray) threads = g_ptr_array_new_with_free_func(free_row);
     for (size_t i = 0; i < json_array_size(lanes); i++) {
+        const json_t *lane = json_array_get(lanes, i);
         struct slices slices = slices_new((double)merged->span, merged->buckets);
-        slices_unpack(&slices, string_at(json_array_get(lanes, i), "slices"),
-                      (double)delay_of(merged, sketch), numbers);
-        g_ptr_array_add(rows, g_memdup2(&slices, sizeof slices));
+        slices_unpack(&slices, string_at(lane, "slices"), (double)delay_of(merged, sketch),
+                      numbers);
+        bool is_device = g_str_has_prefix(string_at(lane, "name"), "device");
+        g_ptr_array_add(is_device ? devices : threads, g_memdup2(&slices, sizeof slices));
     }
-    g_autoptr(GArray) chosen = slices_choose(rows, merged->lanes_each);
+    size_t room = merged->lanes_each;
+    size_t shown = MIN(devices->len, room - MIN(threads->len, room / 2));
+    for (size_t i = 0; i < shown; i++)
+        add_lane(merged, sketch, i, devices->pdata[i]);
+    g_autoptr(GArray) chosen = slices_choose(threads, room - shown);
     for (guint i = 0; i < chosen->len; i++) {
         guint row = g_array_index(chosen, guint, i);
-        json_array_append_new(merged->lanes,
-                              json_pack("{ss ss so}", "process", string_at(sketch, "process"),
-                                        "name", string_at(json_array_get(lanes, row), "name"),
-                                        "slices", slices_pack(rows->pdata[row])));
+        add_lane(merged, sketch, devices->len + row, threads->pdata[row]);
     }
 }
 

@@ -72,7 +72,10 @@ struct child_end child_run(char **arguments)
             witness_forget(&witness);
         if (signal <= 0 || signal == SIGCHLD)
             continue;
-        bool has_had_it = witness_has_had(&witness, signal) && getpgid(end.pid) == getpgrp();
+        // What the terminal sends needs no witness, should there be none.
+        bool is_from_terminal = sent.si_code == SI_KERNEL && signal != SIGHUP && signal != SIGALRM;
+        bool has_had_it = (witness_has_had(&witness, signal) || is_from_terminal) &&
+                          getpgid(end.pid) == getpgrp();
         if (!has_had_it && sent.si_pid != end.pid)
             kill(end.pid, signal);
     }
