@@ -203,7 +203,17 @@ struct module_search {
 
 static bool has_range(const struct known_module *module, struct code_range range)
 {
-    return module && memcmp(&module->loaded.range, &range, sizeof range) == 0;
+    return memcmp(&module->loaded.range, &range, sizeof range) == 0;
+}
+
+static struct known_module *known_at(struct code_range range, struct known_module *likely)
+{
+    if (likely && has_range(likely, range))
+        return likely;
+    struct known_module *module = known;
+    while (module && !has_range(module, range))
+        module = module->next;
+    return module;
 }
 
 static int visit(struct dl_phdr_info *info, size_t size, void *data)
@@ -211,9 +221,7 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
     (void)size;
     struct module_search *search = data;
     struct code_range range = range_of(info);
-    struct known_module *module = search->likely;
-    for (struct known_module *next = known; !has_range(module, range) && (module = next);)
-        next = next->next;
+    struct known_module *module = known_at(range, search->likely);
     search->likely = module ? module->newer : NULL;
     bool is_wanted = code_range_holds(range, search->address);
     // Nobody watched it, so another of the same size may have taken its place.

@@ -211,24 +211,26 @@ static void placing(void)
     printf("place %d\n", place);
 }
 
-static void rounding(void)
+// Of a team of two, after a first one of `setters` has set the mode.
+static int count_rounding_up(int setters)
 {
     int upward = 0;
-#pragma omp parallel num_threads(2)
+#pragma omp parallel num_threads(setters)
     fesetround(FE_UPWARD);
 #pragma omp parallel num_threads(2) reduction(+ : upward)
     upward += fegetround() == FE_UPWARD;
+    return upward;
+}
+
+static void rounding(void)
+{
+    int upward = count_rounding_up(2);
     printf("%d threads round up, serial code %d\n", upward, fegetround() == FE_UPWARD);
 }
 
 static void inherited_rounding(void)
 {
-    int upward = 0;
-#pragma omp parallel num_threads(1)
-    fesetround(FE_UPWARD);
-#pragma omp parallel num_threads(2) reduction(+ : upward)
-    upward += fegetround() == FE_UPWARD;
-    printf("%d threads round up\n", upward);
+    printf("%d threads round up\n", count_rounding_up(1));
 }
 
 static void settings(void)
